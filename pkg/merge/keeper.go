@@ -1,0 +1,151 @@
+package merge
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/argoproj/argo-cd/v3/applicationset/controllers"
+	"github.com/argoproj/argo-cd/v3/applicationset/progressivesync"
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/appset-ext/appset-ext/pkg/envconfig"
+	"github.com/appset-ext/appset-ext/pkg/globalignore"
+)
+
+// StockSource is how rules and faults name an ApplicationSet's own ignore rules.
+const StockSource = "spec.ignoreApplicationDifferences"
+
+// Options are the controller's settings that bear on what is kept.
+type Options struct {
+	// Namespace is the controller's own.
+	Namespace string
+	// ProgressiveSyncs is --enable-progressive-syncs.
+	ProgressiveSyncs bool
+	// PreservedLabels and PreservedAnnotations are the flags of those names.
+	PreservedLabels, PreservedAnnotations []string
+}
+
+// A Keeper holds the effective rules of one ApplicationSet. It is safe for concurrent use.
+// It remembers an expression that went over its limits, and does not run it again, so make a new
+// one for each pass.
+type Keeper struct {
+	setName string
+	rules   []rule // stock rules first, so that they get the credit and no guard undoes them
+
+	preservedLabels, preservedAnnotations []string
+	rolling                               bool
+	stepLabels                            []string
+
+	overLimit sync.Map // *globalignore.Selector -> error
+}
+
+// A rule is a compiled rule with the exceptions that hold for it in one ApplicationSet.
+type rule struct {
+	*globalignore.Rule
+	setExcept []globalignore.Path
+}
+
+// New merges the global rules with those of an ApplicationSet. The faults are the set's.
+// The Keeper is nil if any of them is more than a warning.
+func New(global globalignore.Policy, set *v1alpha1.ApplicationSet, options Options) (*Keeper, globalignore.Faults) {
+	overrides := envconfig.FromAnnotations(set.Annotations)
+	stock, stockFaults := globalignore.CompileStock(StockSource, set.Spec.IgnoreApplicationDifferences)
+	own, ownFaults := globalignore.Compile(overrides.Specs)
+	except, exceptFaults := globalignore.CompilePointers(exceptSource, overrides.Except)
+	faults := slices.Concat(stockFaults, overrides.Faults, ownFaults, exceptFaults, misplacedAnnotations(set))
+	if faults.Err() != nil {
+		return nil, faults
+	}
+
+	k := newKeeper(set, options)
+	for _, r := range slices.Concat(stock, own) {
+		if r.AppliesToSet(set, options.Namespace) {
+			k.rules = append(k.rules, rule{Rule: r})
+		}
+	}
+	if global.ForbidOverride && len(except) > 0 {
+		faults, except = append(faults, refusal("allowOverride is false")), nil
+	}
+	for _, r := range global.Rules {
+		switch {
+		case !r.AppliesToSet(set, options.Namespace):
+		case r.Enforced:
+			k.rules = append(k.rules, rule{Rule: r})
+			if overlaps(r, except) {
+				faults = append(faults, refusal(r.String()+" is enforced"))
+			}
+		default:
+			k.rules = append(k.rules, rule{r, except})
+		}
+	}
+	return k, faults
+}
+
+func newKeeper(set *v1alpha1.ApplicationSet, options Options) *Keeper {
+	var preserved v1alpha1.ApplicationPreservedFields
+	if set.Spec.PreservedFields != nil {
+		preserved = *set.Spec.PreservedFields
+	}
+	k := &Keeper{
+		setName:         set.Name,
+		preservedLabels: slices.Concat(preserved.Labels, options.PreservedLabels),
+		preservedAnnotations: slices.Concat(preserved.Annotations, options.PreservedAnnotations,
+			[]string{controllers.NotifiedAnnotationKey, v1alpha1.AnnotationKeyRefresh, v1alpha1.AnnotationKeyHydrate}),
+		rolling: options.ProgressiveSyncs && progressivesync.RollingSyncStrategyEnabled(set),
+	}
+	if k.rolling {
+		for _, step := range set.Spec.Strategy.RollingSync.Steps {
+			for _, expression := range step.MatchExpressions {
+				k.stepLabels = append(k.stepLabels, expression.Key)
+			}
+		}
+	}
+	return k
+}
+
+var exceptSource = envconfig.AnnotationSource(envconfig.ExceptAnnotation)
+
+func refusal(reason string) globalignore.Fault {
+	return globalignore.Fault{
+		Source: exceptSource, Warning: true,
+		Problem: "refused: " + reason, Fix: "ask the admin, or remove the exception",
+	}
+}
+
+// overlaps reports whether a rule could keep something at one of the paths.
+func overlaps(r *globalignore.Rule, paths []globalignore.Path) bool {
+	return slices.ContainsFunc(paths, func(path globalignore.Path) bool {
+		return len(r.Managers) > 0 || slices.ContainsFunc(r.Selectors, func(s *globalignore.Selector) bool {
+			return slices.ContainsFunc(s.Reach(), path.Overlaps)
+		})
+	})
+}
+
+func misplacedAnnotations(set *v1alpha1.ApplicationSet) globalignore.Faults {
+	var faults globalignore.Faults
+	for _, key := range slices.Sorted(maps.Keys(set.Spec.Template.Annotations)) {
+		if key != LedgerAnnotation && envconfig.IsOurAnnotation(key) {
+			faults = append(faults, globalignore.Fault{
+				Source: "spec.template.metadata.annotations", Text: key, Warning: true,
+				Problem: "has no effect on the template", Fix: "move it to the ApplicationSet's own metadata.annotations",
+			})
+		}
+	}
+	return faults
+}
+
+// ReadsAll reports whether some rule may read an Application's status, so that a change of
+// status can change what is kept.
+func (k *Keeper) ReadsAll() bool { return slices.ContainsFunc(k.rules, rule.readsAll) }
+
+func (r rule) readsAll() bool {
+	return slices.ContainsFunc(r.Selectors, (*globalignore.Selector).ReadsAll)
+}
+
+func (r rule) namesManagers() bool { return len(r.Managers)+len(r.OnlyWhenSetBy) > 0 }
+
+// off reports whether the set excepts all of the rule.
+func (r rule) off() bool {
+	return slices.ContainsFunc(r.setExcept, func(p globalignore.Path) bool { return p.String() == "/*" })
+}
