@@ -1,0 +1,74 @@
+// Package cli defines the commands and their exit codes.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/appset-ext/appset-ext/internal/argocd"
+	"github.com/appset-ext/appset-ext/internal/controller"
+	"github.com/appset-ext/appset-ext/internal/terminal"
+	"github.com/appset-ext/appset-ext/internal/version"
+	"github.com/appset-ext/appset-ext/pkg/envconfig"
+)
+
+// exitOne ends a command with exit code 1: it ran, and found faults or changes, or the controller
+// failed. Every other error means that the command could not run, and exits 2.
+type exitOne struct{ cause error }
+
+func (e exitOne) Error() string { return fmt.Sprint(e.cause) }
+
+// Main runs the command line, and returns the exit code.
+func Main() int {
+	err := newRoot().Execute()
+	code := 2
+	if one, ok := errors.AsType[exitOne](err); ok {
+		code, err = 1, one.cause
+	} else if err == nil {
+		code = 0
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "appset-ext:", terminal.EscapeLines(err.Error()))
+	}
+	return code
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "appset-ext",
+		Short: "Argo CD's ApplicationSet controller, with global ignore rules",
+		Long: `With no subcommand, appset-ext is the ApplicationSet controller. It takes all the flags and
+variables of Argo CD's own, and reads ignore rules from argocd-cmd-params-cm and the --ignore-* flags.`,
+		Example: `  # Keep every change to the sync policy, and whatever Image Updater writes
+  appset-ext --ignore-json-pointers /spec/syncPolicy --ignore-managed-fields-managers argocd-image-updater`,
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("appset-ext {{.Version}}\n")
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
+	options := controller.Options{ArgoCD: argocd.BindFlags(root)}
+	rules := envconfig.BindFlags(root.Flags())
+	root.Flags().StringVar(&options.LeaseNamespace, "leader-election-namespace", "",
+		"Namespace of the leader election lease (default: the pod's, or outside a pod the controller's)")
+
+	root.RunE = func(*cobra.Command, []string) error {
+		options.Rules = rules.Read(os.Environ())
+		_, faults := envconfig.Compile(options.Rules)
+		if err := errors.Join(faults.Err(), options.ArgoCD.Validate()); err != nil {
+			return err
+		}
+		ctx := signals.SetupSignalHandler()
+		if err := controller.Run(ctx, options); err != nil && ctx.Err() == nil {
+			return exitOne{err}
+		}
+		return nil
+	}
+	return root
+}

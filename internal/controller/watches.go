@@ -1,0 +1,93 @@
+package controller
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/argoproj/argo-cd/v3/common"
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/argoproj/argo-cd/v3/pkg/ratelimiter"
+	log "github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/appset-ext/appset-ext/internal/argocd"
+)
+
+// watch registers the controller, under the name that Argo CD's has in metrics.
+func (c *controller) watch(mgr ctrl.Manager, flags *argocd.Options) error {
+	return ctrl.NewControllerManagedBy(mgr).
+		WithOptions(ctrlcontroller.Options{
+			MaxConcurrentReconciles: flags.Int("concurrent-reconciliations"),
+			RateLimiter:             ratelimiter.NewCustomAppControllerRateLimiter[reconcile.Request](flags.RateLimits()),
+		}).
+		WithEventFilter(predicate.NewPredicateFuncs(func(object client.Object) bool { return c.connection.Allows(object.GetNamespace()) })).
+		For(&v1alpha1.ApplicationSet{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: c.setChanged})).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(c.setsOfSecret)).
+		// Applications and the ConfigMap are watched outside the manager. What they report before
+		// the queue exists is covered by the first pass of each set.
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			c.queue.Store(&q)
+			return nil
+		})).
+		Complete(c)
+}
+
+// setChanged passes over what a pass does to its own set.
+func (c *controller) setChanged(e event.UpdateEvent) bool {
+	old, updated := e.ObjectOld.(*v1alpha1.ApplicationSet), e.ObjectNew.(*v1alpha1.ApplicationSet)
+	notRefresh := func(key string) bool { return key != common.AnnotationApplicationSetRefresh }
+	return old.UID != updated.UID || old.Generation != updated.Generation || !old.DeletionTimestamp.Equal(updated.DeletionTimestamp) ||
+		!maps.Equal(old.Labels, updated.Labels) || !slices.Equal(old.Finalizers, updated.Finalizers) ||
+		updated.RefreshRequired() && !maps.Equal(old.Annotations, updated.Annotations) ||
+		!maps.Equal(only(old.Annotations, notRefresh), only(updated.Annotations, notRefresh)) ||
+		c.runner.Reconciler.EnableProgressiveSyncs && !equality.Semantic.DeepEqual(old.Status.ApplicationStatus, updated.Status.ApplicationStatus)
+}
+
+func (c *controller) setsOfSecret(ctx context.Context, secret client.Object) []reconcile.Request {
+	if secret.GetLabels()[common.LabelKeySecretType] != common.LabelValueSecretTypeCluster {
+		return nil
+	}
+	return c.requests(ctx, func(set *v1alpha1.ApplicationSet) bool {
+		return argocd.Uses(set, func(g v1alpha1.ApplicationSetNestedGenerator) bool { return g.Clusters != nil })
+	})
+}
+
+func (c *controller) requests(ctx context.Context, wanted func(*v1alpha1.ApplicationSet) bool) []reconcile.Request {
+	var sets v1alpha1.ApplicationSetList
+	if err := c.client.List(ctx, &sets, client.UnsafeDisableDeepCopy); err != nil {
+		log.WithError(err).Error("cannot list ApplicationSets")
+	}
+	var requests []reconcile.Request
+	for i := range sets.Items {
+		if set := &sets.Items[i]; c.connection.Allows(set.Namespace) && wanted(set) {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(set)})
+		}
+	}
+	return requests
+}
+
+func (c *controller) enqueueAll(ctx context.Context) {
+	if c.queue.Load() != nil {
+		for _, request := range c.requests(ctx, func(*v1alpha1.ApplicationSet) bool { return true }) {
+			c.enqueue(request.NamespacedName)
+		}
+	}
+}
+
+func (c *controller) enqueue(set types.NamespacedName) {
+	if q := c.queue.Load(); q != nil && c.connection.Allows(set.Namespace) {
+		(*q).Add(reconcile.Request{NamespacedName: set})
+	}
+}

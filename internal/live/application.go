@@ -1,0 +1,160 @@
+// Package live holds the cluster's Applications, and writes to them.
+//
+// Most of an Application is status that a pass never reads, so only what it does read is decoded.
+// The whole document is held compressed, for the rare rule or write that needs it.
+package live
+
+import (
+	"bytes"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/health"
+	synccommon "github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/common"
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/klauspost/compress/s2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/appset-ext/appset-ext/pkg/merge"
+)
+
+// An Application is one version of a live Application, with its status trimmed.
+// It is shared: never change it, and never send it back whole.
+type Application struct {
+	v1alpha1.Application
+
+	packed  []byte
+	replied bool // it came in a reply, and the watch has yet to get there; guarded by the store
+	ledger  atomic.Pointer[string]
+}
+
+// JSON returns the whole Application as the API server sent it.
+func (a *Application) JSON() ([]byte, error) { return s2.Decode(nil, a.packed) }
+
+// Live returns the Application for [merge.Keeper.Keep]. A nil one does not exist.
+func (a *Application) Live() merge.Live {
+	if a == nil {
+		return merge.Live{}
+	}
+	live := merge.Live{Application: &a.Application, JSON: a.JSON}
+	if ledger := a.ledger.Load(); ledger != nil {
+		live.Ledger = *ledger
+	}
+	return live
+}
+
+// Remember notes a ledger that is newer than the stored one, or with "" that there is none.
+// Later versions of the Application inherit it until the controller has written its next ledger.
+func (a *Application) Remember(ledger string) { a.ledger.Store(&ledger) }
+
+// inherit carries over the ledger that old remembers, or had before someone else changed it.
+func (a *Application) inherit(old *Application) {
+	if old.UID != a.UID {
+		return
+	}
+	a.ledger.Store(old.ledger.Load())
+	switch {
+	case a.Annotations[merge.LedgerAnnotation] == old.Annotations[merge.LedgerAnnotation]:
+	case merge.OwnLedger(&a.Application) != "":
+		a.Remember("")
+	case a.Live().Ledger == "":
+		a.Remember(merge.OwnLedger(&old.Application))
+	}
+}
+
+// Key returns the namespace and name.
+func (a *Application) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: a.Namespace, Name: a.Name}
+}
+
+// Owner returns the ApplicationSet that controls the Application, if one does.
+func (a *Application) Owner() (types.NamespacedName, bool) {
+	owner := metav1.GetControllerOfNoCopy(a)
+	apiVersion, kind := v1alpha1.ApplicationSetSchemaGroupVersionKind.ToAPIVersionAndKind()
+	if owner == nil || owner.APIVersion != apiVersion || owner.Kind != kind {
+		return types.NamespacedName{}, false
+	}
+	return types.NamespacedName{Namespace: a.Namespace, Name: owner.Name}, true
+}
+
+// trimmed is what is decoded of an Application. Of status, that is what Argo CD's reconciler and
+// its progressive syncs read.
+type trimmed struct {
+	Metadata struct {
+		metav1.ObjectMeta
+		ManagedFields []struct {
+			Manager  string `json:"manager"`
+			FieldsV1 struct {
+				Metadata jsontext.Value `json:"f:metadata,omitzero"`
+				Spec     jsontext.Value `json:"f:spec,omitzero"`
+			} `json:"fieldsV1"`
+		} `json:"managedFields"`
+	} `json:"metadata"`
+	Spec      *v1alpha1.ApplicationSpec `json:"spec"`
+	Operation *v1alpha1.Operation       `json:"operation"`
+	Status    struct {
+		Health struct {
+			Status health.HealthStatusCode `json:"status"`
+		} `json:"health"`
+		Sync struct {
+			Status    v1alpha1.SyncStatusCode `json:"status"`
+			Revision  string                  `json:"revision"`
+			Revisions []string                `json:"revisions"`
+		} `json:"sync"`
+		ReconciledAt *metav1.Time `json:"reconciledAt"`
+		Conditions   []struct {
+			Type string `json:"type"`
+		} `json:"conditions"`
+		OperationState *struct {
+			Phase     synccommon.OperationPhase `json:"phase"`
+			StartedAt metav1.Time               `json:"startedAt"`
+		} `json:"operationState"`
+	} `json:"status"`
+}
+
+// asKubernetes decodes as Kubernetes' clients do, without their second scan of the input.
+var asKubernetes = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.MatchCaseInsensitiveNames(false),
+	jsonv1.ReportErrorsWithLegacySemantics(false))
+
+var packBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func decode(text []byte) (*Application, error) {
+	a := &Application{}
+	t := trimmed{Spec: &a.Spec}
+	if err := json.Unmarshal(text, &t, asKubernetes); err != nil {
+		return nil, fmt.Errorf("decoding Application %q: %w", t.Metadata.Name, err)
+	}
+	a.SetGroupVersionKind(v1alpha1.ApplicationSchemaGroupVersionKind)
+	a.ObjectMeta, a.Operation = t.Metadata.ObjectMeta, t.Operation
+	for _, entry := range t.Metadata.ManagedFields {
+		if entry.FieldsV1.Metadata == nil && entry.FieldsV1.Spec == nil {
+			continue
+		}
+		fields, err := json.Marshal(&entry.FieldsV1, asKubernetes)
+		if err != nil {
+			return nil, err
+		}
+		a.ManagedFields = append(a.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Manager, FieldsV1: metav1.NewFieldsV1(string(fields))})
+	}
+
+	status := &t.Status
+	a.Status.Health.Status, a.Status.ReconciledAt = status.Health.Status, status.ReconciledAt
+	a.Status.Sync.Status, a.Status.Sync.Revision, a.Status.Sync.Revisions = status.Sync.Status, status.Sync.Revision, status.Sync.Revisions
+	for _, condition := range status.Conditions {
+		a.Status.Conditions = append(a.Status.Conditions, v1alpha1.ApplicationCondition{Type: condition.Type})
+	}
+	if state := status.OperationState; state != nil {
+		a.Status.OperationState = &v1alpha1.OperationState{Phase: state.Phase, StartedAt: state.StartedAt}
+	}
+
+	buffer := packBuffers.Get().(*[]byte)
+	defer packBuffers.Put(buffer)
+	*buffer = s2.Encode((*buffer)[:cap(*buffer)], text)
+	a.packed = bytes.Clone(*buffer)
+	return a, nil
+}

@@ -1,0 +1,109 @@
+package live
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/argoproj/argo-cd/v3/util/argo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/appset-ext/appset-ext/pkg/globalignore"
+)
+
+// An Operation is one step of a JSON patch. Unlike a merge patch, that can write a null, which in
+// a valuesObject removes a chart's default.
+type Operation struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+type object = map[string]json.RawMessage
+
+// writable are the parts of an Application that the controller writes.
+type writable struct {
+	Metadata struct {
+		Labels          map[string]string       `json:"labels,omitempty"`
+		Annotations     map[string]string       `json:"annotations,omitempty"`
+		Finalizers      []string                `json:"finalizers,omitempty"`
+		OwnerReferences []metav1.OwnerReference `json:"ownerReferences,omitempty"`
+	} `json:"metadata"`
+	Spec      *v1alpha1.ApplicationSpec `json:"spec"`
+	Operation *v1alpha1.Operation       `json:"operation,omitempty"`
+}
+
+func marshalWritable(app *v1alpha1.Application) ([]byte, error) {
+	w := writable{Spec: argo.NormalizeApplicationSpec(&app.Spec), Operation: app.Operation}
+	w.Metadata.Labels, w.Metadata.Annotations = app.Labels, app.Annotations
+	w.Metadata.Finalizers, w.Metadata.OwnerReferences = app.Finalizers, app.OwnerReferences
+	return json.Marshal(&w)
+}
+
+// Changes returns the patch from one Application's writable parts to another's.
+func Changes(from, to *v1alpha1.Application) ([]Operation, error) {
+	before, err := marshalWritable(from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := marshalWritable(to)
+	if err != nil {
+		return nil, err
+	}
+	return appendChanges(nil, "", "", before, after), nil
+}
+
+// appendChanges goes into maps, so that fields of a newer CRD stay. Anything else is written whole.
+func appendChanges(patch []Operation, path, key string, before, after json.RawMessage) []Operation {
+	var old, updated object
+	switch {
+	case bytes.Equal(before, after):
+		return patch
+	case after == nil:
+		return append(patch, Operation{Op: "remove", Path: path})
+	case after[0] != '{' || key == "valuesObject" || path == "/operation" ||
+		json.Unmarshal(before, &old) != nil || json.Unmarshal(after, &updated) != nil:
+		return append(patch, Operation{Op: "add", Path: path, Value: after})
+	}
+	keys := slices.Sorted(maps.Keys(updated))
+	for key := range old {
+		if updated[key] == nil {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		patch = appendChanges(patch, path+"/"+globalignore.EscapeKey(key), key, old[key], updated[key])
+	}
+	return patch
+}
+
+// tests returns the operations that pass only while all that a plan depends on is as in a.
+func (a *Application) tests() ([]Operation, error) {
+	var stored struct {
+		Metadata        object
+		Spec, Operation json.RawMessage
+	}
+	text, err := a.JSON()
+	if err == nil {
+		err = json.Unmarshal(text, &stored)
+	}
+	test := func(path string, value json.RawMessage) Operation {
+		if value == nil {
+			value = json.RawMessage("null") // the API server takes that for "absent"
+		}
+		return Operation{Op: "test", Path: path, Value: value}
+	}
+	tests := []Operation{test("/spec", stored.Spec), test("/operation", stored.Operation)}
+	for _, key := range []string{"uid", "labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp"} {
+		tests = append(tests, test("/metadata/"+key, stored.Metadata[key]))
+	}
+	return tests, err
+}
+
+func samePlannable(a, b *Application) bool {
+	changes, err := Changes(&a.Application, &b.Application)
+	return err == nil && len(changes) == 0
+}

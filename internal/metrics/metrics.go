@@ -1,0 +1,68 @@
+// Package metrics defines what appset-ext adds to Argo CD's metrics.
+package metrics
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/appset-ext/appset-ext/pkg/globalignore"
+)
+
+var factory = promauto.With(ctrlmetrics.Registry)
+
+// The metrics, as docs/metrics.md describes them.
+var (
+	ConfigValid = factory.NewGauge(prometheus.GaugeOpts{
+		Name: "appset_ext_config_valid", Help: "1 while the rules in force are those of the ConfigMap, 0 while it is invalid or deleted.",
+	})
+	Reloads = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "appset_ext_config_reloads_total", Help: "Readings of changed rules in the ConfigMap.",
+	}, []string{"result"})
+	Kept = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "appset_ext_kept_applications", Help: "Applications in which a rule keeps a field.",
+	}, []string{"rule"})
+	Held = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "appset_ext_held_applications", Help: "Applications of an ApplicationSet whose updates are held.",
+	}, []string{"namespace", "name"})
+	Reverts = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "appset_ext_reverts_total", Help: "Updates that reverted a manager's edit.",
+	}, []string{"manager"})
+	Fights = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "appset_ext_fights_total", Help: "Reverts of an edit that keeps coming back.",
+	}, []string{"manager"})
+)
+
+// RuleLabel names a global rule by its id. All that tenants write shares one value.
+func RuleLabel(rule *globalignore.Rule, global bool) string {
+	if global {
+		return rule.ID
+	}
+	return "(applicationset)"
+}
+
+var managers struct {
+	sync.Mutex
+	seen map[string]bool
+}
+
+// ManagerLabel names the first managers seen, and lumps the rest: anyone can make up a name.
+func ManagerLabel(manager string) string {
+	const most = 50
+	managers.Lock()
+	defer managers.Unlock()
+	if managers.seen == nil {
+		managers.seen = map[string]bool{}
+	}
+	if !managers.seen[manager] && len(managers.seen) >= most {
+		return "(other)"
+	}
+	managers.seen[manager] = true
+	// An alert on an increase needs the series to be there before it.
+	label := strings.ToValidUTF8(manager, "?")
+	Fights.WithLabelValues(label)
+	return label
+}

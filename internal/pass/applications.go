@@ -1,0 +1,143 @@
+package pass
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application"
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/appset-ext/appset-ext/internal/live"
+	"github.com/appset-ext/appset-ext/pkg/merge"
+)
+
+// getApplication serves a generated Application from the pass's snapshot. If it needs no write,
+// it looks just like the desired one, so the reconciler can only find a new owner or operation.
+func (c *passClient) getApplication(key client.ObjectKey, app *v1alpha1.Application) error {
+	item, current := c.pass.Item(key.Name), c.pass.runner.Store.Get(key)
+	if item != nil {
+		current = item.Live
+	}
+	if current == nil {
+		return apierrors.NewNotFound(v1alpha1.Resource(application.ApplicationKind), key.Name)
+	}
+	switch {
+	case item == nil:
+		*app = current.Application
+	case item.Result.Changed:
+		*app = v1alpha1.Application{ObjectMeta: current.ObjectMeta, Spec: current.Spec}
+		app.ManagedFields = nil
+	default:
+		*app = *c.pass.shown(item)
+		if c.pass.Rolling {
+			app.Spec = current.Spec
+		}
+	}
+	app.OwnerReferences, app.Operation = slices.Clone(current.OwnerReferences), current.Operation
+	return nil
+}
+
+// listApplications serves the set's Applications with their newest status, but with the spec that
+// was decided on: a kept edit made since must not look like a pending change.
+func (c *passClient) listApplications(list *v1alpha1.ApplicationList) {
+	owned := c.pass.runner.Store.Owned(client.ObjectKeyFromObject(c.pass.Set))
+	list.Items, c.listed = make([]v1alpha1.Application, len(owned)), map[string]*live.Application{}
+	for i, app := range owned {
+		list.Items[i] = app.Application
+		if item := c.pass.Item(app.Name); item == nil {
+			c.listed[app.Name] = app
+		} else if item.Live != nil {
+			list.Items[i].Spec = item.Live.Spec
+			if c.pass.Rolling {
+				excuseAutomated(&list.Items[i].Spec, item.Result)
+			}
+		}
+	}
+}
+
+// excuseAutomated hides from a rollout a difference in automated that rules reach. It is reverted,
+// to keep auto-sync off, but like any difference that rules reach it is no pending change.
+func excuseAutomated(live *v1alpha1.ApplicationSpec, result merge.Result) {
+	excused := false
+	for _, d := range result.Differences {
+		if strings.HasPrefix(d.Path, "/spec/syncPolicy/automated") {
+			if excused = d.Guard != ""; !excused {
+				return
+			}
+		}
+	}
+	if excused {
+		policy := *cmp.Or(live.SyncPolicy, &v1alpha1.SyncPolicy{})
+		policy.Automated = cmp.Or(result.Desired.Spec.SyncPolicy, &v1alpha1.SyncPolicy{}).Automated
+		live.SyncPolicy = &policy
+	}
+}
+
+// update writes an item's desired Application, with the owner and operation that the reconciler
+// gave it. A write that has to wait is no error, as one would make the reconciler skip its deletes.
+func (p *Pass) update(ctx context.Context, item *Item, reconciled *v1alpha1.Application) error {
+	if item.Held != nil {
+		return nil
+	}
+	base := item.Live
+	var err error
+	item.Updated, err = p.runner.Writer.Update(ctx, base, func(current *live.Application) (*v1alpha1.Application, error) {
+		if p.observer != nil && p.observer.Superseded(p) {
+			return nil, errSuperseded
+		}
+		if current.UID != base.UID || !reflect.DeepEqual(current.OwnerReferences, base.OwnerReferences) {
+			return nil, live.ErrContended
+		}
+		if current != item.Live {
+			if err := p.decideAgain(ctx, item, current); err != nil {
+				return nil, errors.Join(live.ErrContended, err)
+			}
+		}
+		target := *item.Result.Desired
+		target.OwnerReferences, target.Operation = reconciled.OwnerReferences, current.Operation
+		if !reflect.DeepEqual(reconciled.Operation, base.Operation) {
+			target.Operation = reconciled.Operation
+		}
+		return &target, nil
+	})
+	if errors.Is(err, live.ErrContended) || errors.Is(err, errSuperseded) {
+		p.log.WithField("application", base.Name).WithError(err).Info("update left to the next pass")
+		p.deferred.Store(true)
+		return nil
+	}
+	return err
+}
+
+// decideAgain applies the rules to a newer version of an item's live Application.
+func (p *Pass) decideAgain(ctx context.Context, item *Item, current *live.Application) error {
+	seen := current.Live()
+	if seen.Ledger == "" && current.Annotations[merge.LedgerAnnotation] == item.Live.Annotations[merge.LedgerAnnotation] {
+		seen.Ledger = item.Result.Ledger()
+	}
+	result, err := p.Keeper.Keep(ctx, item.Generated, seen)
+	if err == nil {
+		item.Live, item.Result = current, result
+	}
+	return err
+}
+
+// release makes the reconciler's writes to an Application that is no longer generated: orphaning
+// it, or dropping its finalizer. Sending it whole would wipe the status that was trimmed.
+func (c *passClient) release(ctx context.Context, app *v1alpha1.Application) error {
+	base := c.listed[app.Name]
+	_, err := c.pass.runner.Writer.Update(ctx, base, func(current *live.Application) (*v1alpha1.Application, error) {
+		if current.UID != base.UID || !slices.Equal(current.Finalizers, base.Finalizers) || !reflect.DeepEqual(current.OwnerReferences, base.OwnerReferences) {
+			return nil, live.ErrContended
+		}
+		target := current.Application
+		target.Finalizers, target.OwnerReferences = app.Finalizers, app.OwnerReferences
+		return &target, nil
+	})
+	return err
+}

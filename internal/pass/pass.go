@@ -1,0 +1,196 @@
+// Package pass runs Argo CD's reconciler once over one ApplicationSet, with the rules applied.
+//
+// The reconciler is shown a view of the set whose one generator replays the desired Applications.
+// It validates them, applies the set's policy, drives progressive syncs and writes the set's
+// status, all as it does in Argo CD's controller.
+package pass
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/argoproj/argo-cd/v3/applicationset/controllers"
+	"github.com/argoproj/argo-cd/v3/applicationset/controllers/template"
+	"github.com/argoproj/argo-cd/v3/applicationset/generators"
+	"github.com/argoproj/argo-cd/v3/applicationset/progressivesync"
+	"github.com/argoproj/argo-cd/v3/applicationset/utils"
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	appclientset "github.com/argoproj/argo-cd/v3/pkg/client/clientset/versioned"
+	log "github.com/sirupsen/logrus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/appset-ext/appset-ext/internal/live"
+	"github.com/appset-ext/appset-ext/internal/render"
+	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/merge"
+)
+
+// A Runner has what all passes share.
+type Runner struct {
+	// Reconciler is the pattern for each pass's own, with the real client and generators.
+	Reconciler   controllers.ApplicationSetReconciler
+	APIReader    client.Reader
+	AppClientset appclientset.Interface
+	Store        *live.Store
+	Writer       Writer
+}
+
+// A Writer makes a pass's writes to Applications. [live.Store] is the real one.
+type Writer interface {
+	Create(ctx context.Context, app *v1alpha1.Application) error
+	Update(ctx context.Context, base *live.Application, plan live.Plan) (written bool, err error)
+	Delete(ctx context.Context, app *v1alpha1.Application, options *metav1.DeleteOptions) error
+}
+
+// An Observer follows a pass.
+type Observer interface {
+	// Generated is called before the live Applications are read.
+	Generated(*Pass)
+	// Decided is called before anything is written to them.
+	Decided(*Pass)
+	// Superseded is asked before each update, whether the rules have changed since the pass began.
+	Superseded(*Pass) bool
+}
+
+// A Pass is one run over one ApplicationSet.
+type Pass struct {
+	// Set is the ApplicationSet as the pass began with it.
+	Set *v1alpha1.ApplicationSet
+	// Keeper is nil if the rules are broken.
+	Keeper *merge.Keeper
+	// Faults are those of the set's own rules.
+	Faults globalignore.Faults
+	// Rolling is true under RollingSync.
+	Rolling bool
+	// Hold is why some or all updates are skipped, or nil.
+	Hold error
+	// GenerationError is why there are no Items, or nil.
+	GenerationError error
+	// Items has one entry for each generated Application.
+	Items []*Item
+
+	runner   *Runner
+	observer Observer
+	log      *log.Entry
+	byName   map[string]*Item
+	reason   v1alpha1.ApplicationSetReasonType
+	sets     *setClient
+	deferred atomic.Bool
+}
+
+// An Item is one generated Application, and what became of it.
+type Item struct {
+	Generated *v1alpha1.Application
+	// Live is nil if the Application does not exist.
+	Live   *live.Application
+	Result merge.Result
+	// Held is why the Application's update is skipped, or nil.
+	Held error
+	// Updated is true once the result has been written over Live.
+	Updated bool
+}
+
+// New prepares a pass, which takes the set for its own. Unless it is nil, broken is why there is no
+// global policy, and holds every update.
+func (r *Runner) New(set *v1alpha1.ApplicationSet, global globalignore.Policy, broken error) *Pass {
+	p := &Pass{
+		Set: set, Hold: broken, runner: r, log: log.WithField("applicationset", client.ObjectKeyFromObject(set)),
+		Rolling: r.Reconciler.EnableProgressiveSyncs && progressivesync.RollingSyncStrategyEnabled(set),
+	}
+	p.Keeper, p.Faults = merge.New(global, set, merge.Options{
+		Namespace: r.Reconciler.ArgoCDNamespace, ProgressiveSyncs: r.Reconciler.EnableProgressiveSyncs,
+		PreservedLabels: r.Reconciler.GlobalPreservedLabels, PreservedAnnotations: r.Reconciler.GlobalPreservedAnnotations,
+	})
+	if p.Hold == nil {
+		p.Hold = p.Faults.Err()
+	}
+	if p.Hold != nil {
+		p.Keeper = nil
+	}
+	p.sets = &setClient{pass: p, current: set}
+	return p
+}
+
+// Item returns the generated Application of a name, or nil.
+func (p *Pass) Item(name string) *Item { return p.byName[name] }
+
+// Stored returns the ApplicationSet with the writes of the pass.
+func (p *Pass) Stored() *v1alpha1.ApplicationSet { return p.sets.current }
+
+// Run runs Argo CD's reconciler. The observer may be nil.
+func (p *Pass) Run(ctx context.Context, observer Observer) (reconcile.Result, error) {
+	const holdRetry, deferredRetry = 30 * time.Second, 20 * time.Millisecond
+	p.observer = observer
+	reconciler, replay := p.runner.Reconciler, &replay{ctx: ctx, pass: p}
+	reconciler.Client = &passClient{Client: reconciler.Client, pass: p}
+	reconciler.Generators, reconciler.Renderer = map[string]generators.Generator{"List": replay}, replay
+	reconciler.GlobalPreservedLabels, reconciler.GlobalPreservedAnnotations = nil, nil // Keep has seen to them
+	reconciler.Recorder = &recorder{reconciler.Recorder, p}
+	reconciler.ArgoDB = &clusterMemo{ArgoDB: reconciler.ArgoDB}
+	reconciler.ProgressiveSyncManager = progressivesync.NewManager(reconciler.Client, p.runner.APIReader, p.runner.AppClientset, &reconciler)
+
+	result, err := reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(p.Set)})
+	switch {
+	case err != nil:
+	case p.deferred.Load():
+		result.RequeueAfter = deferredRetry
+	case p.Hold != nil && p.Keeper != nil && (result.RequeueAfter == 0 || result.RequeueAfter > holdRetry):
+		result.RequeueAfter = holdRetry
+	}
+	return result, err
+}
+
+// Generate fills in the Items' generated Applications. Run does that by itself.
+func (p *Pass) Generate() {
+	_ = utils.CheckInvalidGenerators(p.Set) // it logs them
+	real := &p.runner.Reconciler
+	var generated []v1alpha1.Application
+	generated, p.reason, p.GenerationError = template.GenerateApplications(p.log, *p.Set, real.Generators, &render.Renderer{}, real.Client)
+	if p.GenerationError != nil {
+		return
+	}
+	p.byName = make(map[string]*Item, len(generated))
+	for i := range generated {
+		item := &Item{Generated: &generated[i]}
+		if p.Items = append(p.Items, item); p.byName[item.Generated.Name] == nil {
+			p.byName[item.Generated.Name] = item
+		}
+	}
+}
+
+// Decide reads the live Applications once, and fills in each Item's result. Run does that by itself.
+func (p *Pass) Decide(ctx context.Context) {
+	for _, item := range p.Items {
+		item.Live = p.runner.Store.Get(types.NamespacedName{Namespace: p.Set.Namespace, Name: item.Generated.Name})
+		if item.Held = p.Hold; p.Keeper != nil {
+			item.Result, item.Held = p.Keeper.Keep(ctx, item.Generated, item.Live.Live())
+		}
+	}
+	if i := slices.IndexFunc(p.Items, func(item *Item) bool { return item.Held != nil }); i >= 0 && p.Hold == nil {
+		p.Hold = fmt.Errorf("Application %s: %w", globalignore.Quote(p.Items[i].Generated.Name), p.Items[i].Held) //nolint:staticcheck // a kind's name
+	}
+	for _, item := range p.Items {
+		if p.Rolling && item.Held == nil {
+			item.Held = p.Hold // or later steps would get a change that the first never got
+		}
+		switch {
+		case item.Held == nil:
+		case item.Live != nil:
+			item.Result = merge.Result{Desired: &item.Live.Application}
+		case item.Result.Desired == nil:
+			item.Held, item.Result = nil, merge.Result{Desired: item.Generated, Changed: true}
+		default:
+			item.Held = nil
+		}
+	}
+}
+
+// errSuperseded ends an update that was planned under rules that no longer hold.
+var errSuperseded = errors.New("the rules have changed")
