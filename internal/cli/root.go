@@ -9,11 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
-	"github.com/appset-ext/appset-ext/internal/argocd"
 	"github.com/appset-ext/appset-ext/internal/controller"
+	"github.com/appset-ext/appset-ext/internal/suggest"
 	"github.com/appset-ext/appset-ext/internal/terminal"
 	"github.com/appset-ext/appset-ext/internal/version"
-	"github.com/appset-ext/appset-ext/pkg/envconfig"
 )
 
 // exitOne ends a command with exit code 1: it ran, and found faults or changes, or the controller
@@ -46,6 +45,7 @@ variables of Argo CD's own, and reads ignore rules from argocd-cmd-params-cm and
 		Example: `  # Keep every change to the sync policy, and whatever Image Updater writes
   appset-ext --ignore-json-pointers /spec/syncPolicy --ignore-managed-fields-managers argocd-image-updater`,
 		Version:       version.String(),
+		Args:          rootArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -53,15 +53,13 @@ variables of Argo CD's own, and reads ignore rules from argocd-cmd-params-cm and
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	options := controller.Options{ArgoCD: argocd.BindFlags(root)}
-	rules := envconfig.BindFlags(root.Flags())
+	settings := bindSettings(root)
+	options := controller.Options{ArgoCD: settings.argoCD}
 	root.Flags().StringVar(&options.LeaseNamespace, "leader-election-namespace", "",
 		"Namespace of the leader election lease (default: the pod's, or outside a pod the controller's)")
 
-	root.RunE = func(*cobra.Command, []string) error {
-		options.Rules = rules.Read(os.Environ())
-		_, faults := envconfig.Compile(options.Rules)
-		if err := errors.Join(faults.Err(), options.ArgoCD.Validate()); err != nil {
+	root.RunE = func(*cobra.Command, []string) (err error) {
+		if options.Rules, err = settings.check(); err != nil {
 			return err
 		}
 		ctx := signals.SetupSignalHandler()
@@ -70,5 +68,24 @@ variables of Argo CD's own, and reads ignore rules from argocd-cmd-params-cm and
 		}
 		return nil
 	}
+	root.AddCommand(newValidate(), newExplain(), newPlan())
 	return root
+}
+
+// rootArgs lets "--flag true" through, which means the same to Argo CD's controller as it seems to.
+func rootArgs(command *cobra.Command, args []string) error {
+	for _, arg := range args {
+		switch arg {
+		case "true":
+		case "false":
+			return errors.New(`a stray "false" would leave the flag before it on: write --flag=false`)
+		default:
+			var names []string
+			for _, sub := range command.Commands() {
+				names = append(names, sub.Name())
+			}
+			return fmt.Errorf("unknown command %q: %s", arg, suggest.Fix(arg, names))
+		}
+	}
+	return nil
 }

@@ -66,7 +66,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	runner.Reconciler.Recorder = mgr.GetEventRecorderFor("applicationset-controller") //nolint:staticcheck // the stock Role allows only core events
-	runner.Reconciler.Metrics = new(appsetmetrics.NewApplicationsetMetrics(utils.NewAppsetLister(mgr.GetClient()),
+	runner.Reconciler.Metrics = new(appsetmetrics.NewApplicationsetMetrics(&setLister{utils.AppsetLister{Client: mgr.GetClient()}},
 		flags.Strings("metrics-applicationset-labels"), func(set *v1alpha1.ApplicationSet) bool { return connection.Allows(set.Namespace) }))
 
 	// A source of its own, so that Argo CD's event for each write does not use up the rate limit of ours.

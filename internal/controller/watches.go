@@ -65,13 +65,13 @@ func (c *controller) setsOfSecret(ctx context.Context, secret client.Object) []r
 }
 
 func (c *controller) requests(ctx context.Context, wanted func(*v1alpha1.ApplicationSet) bool) []reconcile.Request {
-	var sets v1alpha1.ApplicationSetList
-	if err := c.client.List(ctx, &sets, client.UnsafeDisableDeepCopy); err != nil {
+	sets, err := listSets(ctx, c.client)
+	if err != nil {
 		log.WithError(err).Error("cannot list ApplicationSets")
 	}
 	var requests []reconcile.Request
-	for i := range sets.Items {
-		if set := &sets.Items[i]; c.connection.Allows(set.Namespace) && wanted(set) {
+	for _, set := range sets {
+		if c.connection.Allows(set.Namespace) && wanted(set) {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(set)})
 		}
 	}

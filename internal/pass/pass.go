@@ -150,9 +150,12 @@ func (p *Pass) Run(ctx context.Context, observer Observer) (reconcile.Result, er
 // Generate fills in the Items' generated Applications. Run does that by itself.
 func (p *Pass) Generate() {
 	_ = utils.CheckInvalidGenerators(p.Set) // it logs them
-	real := &p.runner.Reconciler
+	stock := &p.runner.Reconciler
+	// Only errors: the reconciler logs the count again, when the Applications are replayed to it.
+	quiet := p.log.Dup()
+	quiet.Logger = &log.Logger{Out: p.log.Logger.Out, Formatter: p.log.Logger.Formatter, Level: min(log.GetLevel(), log.WarnLevel)}
 	var generated []v1alpha1.Application
-	generated, p.reason, p.GenerationError = template.GenerateApplications(p.log, *p.Set, real.Generators, &render.Renderer{}, real.Client)
+	generated, p.reason, p.GenerationError = template.GenerateApplications(quiet, *p.Set, stock.Generators, &render.Renderer{}, stock.Client)
 	if p.GenerationError != nil {
 		return
 	}

@@ -2,6 +2,7 @@
 package terminal
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -55,13 +56,13 @@ const (
 
 // A Printer prints lines of escaped text.
 type Printer struct {
-	w      io.Writer
+	w      *bufio.Writer
 	colors bool
 }
 
 // NewPrinter returns a printer that uses colour only on a terminal, and only without NO_COLOR.
 func NewPrinter(w io.Writer) *Printer {
-	return &Printer{w, Is(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return &Printer{bufio.NewWriter(w), Is(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 // Line prints one line.
@@ -70,8 +71,11 @@ func (p *Printer) Line(color Color, format string, args ...any) {
 	if p.colors && color != Plain {
 		text = "\x1b[" + string(color) + "m" + text + "\x1b[0m"
 	}
-	_, _ = io.WriteString(p.w, text+"\n") // a closed pipe ends the process by itself
+	_, _ = p.w.WriteString(text + "\n") // Flush reports the first failure
 }
+
+// Flush writes out what has been printed.
+func (p *Printer) Flush() error { return p.w.Flush() }
 
 // A Row is one line of a table.
 type Row struct {
@@ -94,4 +98,12 @@ func (p *Printer) Table(rows []Row) {
 	for i, line := range strings.Split(aligned.String(), "\n")[:len(rows)] {
 		p.Line(rows[i].Color, "%s", strings.TrimRight(line, " "))
 	}
+}
+
+// Count writes a number with its noun.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

@@ -55,15 +55,21 @@ type compiler struct {
 
 // report completes and records a fault about text, if there is one.
 func (c *compiler) report(text string, f *Fault) {
-	if f == nil {
-		return
+	if f != nil {
+		c.faults = append(c.faults, locate(*f, c.spec.Source, c.spec.ID, c.spec.Line, text))
 	}
-	placed := *f
-	placed.Source, placed.Line, placed.Text = c.spec.Source, c.spec.Line, text
-	if !strings.HasSuffix(c.spec.Source, c.spec.ID) {
-		placed.Rule = c.spec.ID
+}
+
+func locate(f Fault, source, id string, line int, text string) Fault {
+	if f.Source, f.Line, f.Text = source, line, text; !isWholeSource(id) {
+		f.Rule = id
 	}
-	c.faults = append(c.faults, placed)
+	return f
+}
+
+// isWholeSource reports whether an id is that of a plain list, which its source names well enough.
+func isWholeSource(id string) bool {
+	return id == "jsonPointers" || id == "jqPathExpressions" || id == "managedFieldsManagers"
 }
 
 func (c *compiler) short(text string) bool {
@@ -79,7 +85,7 @@ func (c *compiler) rule() *Rule {
 		c.report("", &Fault{Problem: "selects nothing", Fix: "give it jsonPointers, jqPathExpressions or managedFieldsManagers"})
 	}
 	return &Rule{
-		ID: s.ID, Source: s.Source, Enforced: s.Enforced,
+		ID: s.ID, Source: s.Source, Enforced: s.Enforced, line: s.Line,
 		name: c.scope(s.Name, 0), applicationSet: c.scope(s.ApplicationSet, 1), project: c.scope(s.Project, 0),
 		labels:        c.labelSelector(s.Selector),
 		Selectors:     append(c.selectors(s.JSONPointers, compilePointer), c.selectors(s.JQPathExpressions, compileJQ)...),

@@ -34,14 +34,20 @@ type Rule struct {
 
 	name, applicationSet, project *glob.Pattern
 	labels                        labels.Selector
+	line                          int
 	exactName                     string
 }
 
 func (r *Rule) String() string {
-	if strings.HasSuffix(r.Source, r.ID) {
+	if isWholeSource(r.ID) {
 		return r.Source
 	}
 	return "rule " + r.ID + " of " + r.Source
+}
+
+// Fault returns a fault about one of the rule's items.
+func (r *Rule) Fault(text, problem, fix string) Fault {
+	return locate(Fault{Problem: problem, Fix: fix}, r.Source, r.ID, r.line, text)
 }
 
 // AppliesToSet reports whether the rule's scope includes an ApplicationSet.

@@ -169,16 +169,33 @@ func (n *node) visit(path globalignore.Path, f func(*node)) {
 
 // pointer counts an element in the generated list, or in the live one if only that has it.
 func (n *node) pointer() string {
+	return n.pointerBy(func(e *globalignore.Element) string {
+		if e.Generated < 0 {
+			return strconv.Itoa(e.Live)
+		}
+		return strconv.Itoa(e.Generated)
+	})
+}
+
+// livePointer counts an element in the live list, and writes - for one that it lacks.
+func (n *node) livePointer() string {
+	return n.pointerBy(func(e *globalignore.Element) string {
+		if e.Live < 0 {
+			return "-"
+		}
+		return strconv.Itoa(e.Live)
+	})
+}
+
+func (n *node) pointerBy(index func(*globalignore.Element) string) string {
 	switch {
 	case n.parent == nil:
 		return ""
-	case n.element == nil:
-		return n.parent.pointer() + "/" + globalignore.EscapeKey(n.key)
 	case n.isOrder():
-		return n.parent.pointer()
-	case n.inGenerated:
-		return n.parent.pointer() + "/" + strconv.Itoa(n.element.Generated)
+		return n.parent.pointerBy(index)
+	case n.element == nil:
+		return n.parent.pointerBy(index) + "/" + globalignore.EscapeKey(n.key)
 	default:
-		return n.parent.pointer() + "/" + strconv.Itoa(n.element.Live)
+		return n.parent.pointerBy(index) + "/" + index(n.element)
 	}
 }

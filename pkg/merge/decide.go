@@ -115,7 +115,7 @@ func (r *round) selectPaths(ctx context.Context, rule rule, selector *globaligno
 		return paths, err
 	}
 	if rule.Stock && !run.OverLimit {
-		r.skip(globalignore.Fault{Source: rule.Source, Rule: rule.ID, Text: selector.Text, Problem: "skipped: " + run.Error(), Warning: true})
+		r.skip(rule.Fault(selector.Text, "skipped: "+run.Error(), ""))
 		return paths, nil
 	}
 	err = &RuleError{rule.Rule, selector.Text, run}
@@ -126,7 +126,7 @@ func (r *round) selectPaths(ctx context.Context, rule rule, selector *globaligno
 }
 
 func (j *job) skip(fault globalignore.Fault) {
-	if !slices.Contains(j.skipped, fault) {
+	if fault.Warning = true; !slices.Contains(j.skipped, fault) {
 		j.skipped = append(j.skipped, fault)
 	}
 }

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
@@ -28,6 +29,21 @@ type Difference struct {
 	Guard string
 	// Managers set the live value, as far as is known.
 	Managers []string
+
+	node *node
+}
+
+// Touches reports whether two differences from the same live Application concern the same part of it.
+func (d Difference) Touches(other Difference) bool {
+	a, b := d.node.livePointer()+"/", other.node.livePointer()+"/"
+	switch {
+	case d.Order || other.Order:
+		return d.Order == other.Order && a == b || !other.Order && !other.InGenerated && strings.HasPrefix(a, b)
+	case a == b && strings.HasSuffix(a, "/-/"):
+		return equal(d.Generated, other.Generated)
+	default:
+		return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+	}
 }
 
 // differences lists what the first round found, with the verdicts of the later ones.
@@ -67,7 +83,7 @@ func (r *round) differences() []Difference {
 		all = append(all, Difference{
 			Path: n.pointer(), Field: field.pointer(), Order: n.isOrder(),
 			Generated: n.generated, Live: n.live, InGenerated: n.inGenerated, InLive: n.inLive,
-			Rule: n.kept.rule, By: n.kept.by, Guard: n.guard, Managers: managers,
+			Rule: n.kept.rule, By: n.kept.by, Guard: n.guard, Managers: managers, node: n,
 		})
 	})
 	return all

@@ -135,6 +135,15 @@ func misplacedAnnotations(set *v1alpha1.ApplicationSet) globalignore.Faults {
 	return faults
 }
 
+// Rules returns the effective rules: the set's own, then the global ones that have it in scope.
+func (k *Keeper) Rules() []*globalignore.Rule {
+	rules := make([]*globalignore.Rule, len(k.rules))
+	for i, r := range k.rules {
+		rules[i] = r.Rule
+	}
+	return rules
+}
+
 // ReadsAll reports whether some rule may read an Application's status, so that a change of
 // status can change what is kept.
 func (k *Keeper) ReadsAll() bool { return slices.ContainsFunc(k.rules, rule.readsAll) }

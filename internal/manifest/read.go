@@ -1,0 +1,130 @@
+// Package manifest reads Kubernetes manifests and Helm values from files, keeping their line numbers.
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// MaxBytes is the largest file that is read.
+const MaxBytes = 256 << 20
+
+// A Document is one object of a file. The items of a List are documents of their own.
+type Document struct {
+	File string
+	Node
+}
+
+// A SyntaxError is a file that is not YAML or JSON from some line on.
+type SyntaxError struct {
+	File    string
+	Line    int
+	Problem string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem) }
+
+// Read gives each document of some files and directories, or with "-" of stdin, to visit. It goes
+// on after a failure, and returns them all.
+func Read(paths []string, stdin io.Reader, visit func(Document)) []error {
+	var errs []error
+	for _, path := range paths {
+		if path == "-" {
+			errs = append(errs, read("<stdin>", stdin, true, visit))
+			continue
+		}
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			errs = append(errs, readFile(path, true, visit))
+			continue
+		}
+		// The separator makes the walk follow a link to the directory.
+		root := path + string(filepath.Separator)
+		errs = append(errs, filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				errs = append(errs, err)
+			case entry.IsDir() && file != root && (strings.HasPrefix(entry.Name(), ".") || isChartTemplates(file)):
+				return filepath.SkipDir
+			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file))):
+				errs = append(errs, readFile(file, false, visit))
+			}
+			return nil
+		}))
+	}
+	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+func isChartTemplates(directory string) bool {
+	_, err := os.Stat(filepath.Join(directory, "..", "Chart.yaml"))
+	return err == nil && filepath.Base(directory) == "templates"
+}
+
+func readFile(path string, named bool, visit func(Document)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(path, file, named, visit)
+}
+
+var (
+	ofInterest = regexp.MustCompile(`(?i)argoproj\.io/|ignoreApplicationDiff`)
+	errorLine  = regexp.MustCompile(`line (\d+): `)
+)
+
+// read reports a syntax error only if the file was named, or looks like one of ours: a directory
+// may hold any tool's templates.
+func read(name string, r io.Reader, named bool, visit func(Document)) error {
+	text, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	} else if len(text) > MaxBytes {
+		return fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
+	}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var root yaml.Node
+		switch err := decoder.Decode(&root); {
+		case err == nil:
+			visitItems(Document{name, Node{root.Content[0]}}, visit)
+		case errors.Is(err, io.EOF), !named && !ofInterest.Match(text):
+			return nil
+		default:
+			line, problem := SplitLine(strings.TrimPrefix(err.Error(), "yaml: "))
+			return &SyntaxError{name, max(line, 1), "not valid YAML or JSON: " + problem}
+		}
+	}
+}
+
+// SplitLine takes the line number, or zero, out of a message from the YAML parser.
+func SplitLine(message string) (line int, rest string) {
+	match := errorLine.FindStringSubmatch(message)
+	if match == nil {
+		return 0, message
+	}
+	line, _ = strconv.Atoi(match[1])
+	return line, strings.Replace(message, match[0], "", 1)
+}
+
+func visitItems(d Document, visit func(Document)) {
+	items := d.Node // a bare JSON array
+	if strings.HasSuffix(d.Get("kind").Text(), "List") {
+		items = d.Get("items")
+	} else if len(items.Items()) == 0 {
+		visit(d)
+	}
+	for _, item := range items.Items() {
+		visit(Document{d.File, item})
+	}
+}

@@ -1,0 +1,129 @@
+// Package validate checks rules in files, offline, with the code that the controller reads them by.
+package validate
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/appset-ext/appset-ext/internal/manifest"
+	"github.com/appset-ext/appset-ext/internal/terminal"
+	"github.com/appset-ext/appset-ext/pkg/envconfig"
+	"github.com/appset-ext/appset-ext/pkg/globalignore"
+)
+
+// The severities of findings.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+// A Finding is a fault, or a warning of a risk, with its place.
+type Finding struct {
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Severity string `json:"severity"`
+	Source   string `json:"source,omitempty"`
+	Rule     string `json:"rule,omitempty"`
+	Text     string `json:"text,omitempty"`
+	Problem  string `json:"problem"`
+	Fix      string `json:"fix,omitempty"`
+}
+
+// A Report is the result of one run.
+type Report struct {
+	// Checked counts the documents of the kinds that are checked.
+	Checked  int       `json:"checked"`
+	Errors   int       `json:"errors"`
+	Warnings int       `json:"warnings"`
+	Findings []Finding `json:"findings"`
+}
+
+// Run checks files and directories, or with "-" stdin. The error is about those that could not be read.
+func Run(paths []string, stdin io.Reader) (*Report, error) {
+	r := &Report{Findings: []Finding{}}
+	var sets []set
+	var globals []global
+	errs := manifest.Read(paths, stdin, func(d manifest.Document) {
+		switch params := d.Params(); {
+		case params != nil:
+			globals = append(globals, r.checkParams(d, params))
+		case d.Is("ApplicationSet"):
+			sets = append(sets, r.readSet(d))
+		case d.Is("Application"):
+			r.checkIgnoreDifferences(d.File, "spec.ignoreDifferences", d.Get("spec", "ignoreDifferences"))
+		default:
+			return
+		}
+		r.Checked++
+	})
+
+	var only global // with several, there is no telling which one a set will meet
+	if len(globals) == 1 {
+		only = globals[0]
+	}
+	for _, s := range sets {
+		r.checkSet(s, only)
+	}
+	errs = slices.DeleteFunc(errs, func(err error) bool {
+		syntax, ok := errors.AsType[*manifest.SyntaxError](err)
+		if ok {
+			r.add(syntax.File, syntax.Line, globalignore.Fault{Problem: syntax.Problem, Fix: "check the indentation and quotes there; the rest of the file was not read"})
+		}
+		return ok
+	})
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return r, errors.Join(errs...)
+}
+
+// A global is the global rules of one document.
+type global struct {
+	policy    globalignore.Policy
+	namespace string
+}
+
+func (r *Report) checkParams(d manifest.Document, params *manifest.Params) global {
+	policy, faults := envconfig.Compile(params.Config)
+	for _, fault := range slices.Concat(faults, risks(policy.Rules, true)) {
+		r.addIn(d.File, cmp.Or(params.Nodes[fault.Source], d.Node), fault)
+	}
+	if faults.Err() != nil {
+		return global{}
+	}
+	return global{policy, d.Get("metadata", "namespace").Text()}
+}
+
+// addIn records a fault about the text of a node.
+func (r *Report) addIn(file string, node manifest.Node, fault globalignore.Fault) {
+	if line, problem := manifest.SplitLine(fault.Problem); line > 0 && fault.Text == "" {
+		fault.Line, fault.Problem = line, problem
+	}
+	r.add(file, node.LineOf(fault.Text, fault.Line), fault)
+}
+
+func (r *Report) add(file string, line int, f globalignore.Fault) {
+	severity := Error
+	if f.Warning {
+		severity = Warning
+		r.Warnings++
+	} else {
+		r.Errors++
+	}
+	r.Findings = append(r.Findings, Finding{file, line, severity, f.Source, f.Rule, f.Text, f.Problem, f.Fix})
+}
+
+// Print writes the report for people, in the form that editors and CI systems link from.
+func (r *Report) Print(p *terminal.Printer) {
+	for _, f := range r.Findings {
+		color := terminal.Red
+		if f.Severity == Warning {
+			color = terminal.Yellow
+		}
+		p.Line(color, "%s:%d: %s: %s", f.File, f.Line, f.Severity, globalignore.Fault{Source: f.Source, Rule: f.Rule, Text: f.Text, Problem: f.Problem})
+		if f.Fix != "" {
+			p.Line(terminal.Plain, "    fix: %s", f.Fix)
+		}
+	}
+	p.Line(terminal.Bold, "%s checked: %s, %s", terminal.Count(r.Checked, "document"), terminal.Count(r.Errors, "error"), terminal.Count(r.Warnings, "warning"))
+}
