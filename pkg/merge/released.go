@@ -56,9 +56,14 @@ func (r *round) inspectTrusted(path fieldpath.Path) {
 		other, ok := get(t)
 		return ok && digestOf(other, false) == digestOf(value, false)
 	}
+	// Our write leaves a field with its owner only if it leaves it as it was. An empty map, which
+	// normalizing hides, stays theirs when we fill it.
+	_, isMap := value.(tree)
+	_, wasVisible := get(r.liveTree)
+	staysTheirs := same(r.liveTree) || isMap && !wasVisible
 	if _, isList := value.([]any); isList {
 		r.trusted.ownsList = true
-	} else if ok && same(r.liveTree) && (same(r.generatedTree) || r.wasReleased(a, value)) {
+	} else if ok && staysTheirs && (same(r.generatedTree) || r.wasReleased(a, value)) {
 		r.trusted.released = r.trusted.released.add(a, digestOf(value, false))
 	}
 }

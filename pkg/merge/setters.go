@@ -58,7 +58,7 @@ func (r *round) settersInList(n *node) []string {
 		}
 		return r.listOwners(n)
 	}
-	if r.changed(n) {
+	if r.changed(n) || r.heirs != nil && n.isMissingRepeat() {
 		return r.listOwners(n)
 	}
 	// A manager may have added a whole element, which the template has gained since.
@@ -68,6 +68,12 @@ func (r *round) settersInList(n *node) []string {
 		}
 	}
 	return nil
+}
+
+// isMissingRepeat reports whether the node is an element that only the template has, and that
+// pairs in order. A kept removal moves there when the template appends to such a list.
+func (n *node) isMissingRepeat() bool {
+	return !n.inLive && n.element != nil && n.parent.kind != sourceList && n.parent.elementIdentities()[1][n.element.Generated].occurrence > 0
 }
 
 // listOwners returns those to whom changes since the record are due.

@@ -1,0 +1,240 @@
+package merge
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/appset-ext/appset-ext/pkg/globalignore"
+)
+
+const (
+	trustUpdater = "managedFieldsManagers: [updater]"
+	oneChart     = `spec: {sources: [{repoURL: r, chart: shop, targetRevision: "1", helm: {parameters: [{name: tag, value: v1}], valueFiles: [a, b]}}]}`
+	tagField     = "/spec/sources/0/helm/parameters/0/value"
+	chartField   = "/spec/sources/0/targetRevision"
+)
+
+func put(pointer, value string) string {
+	return fmt.Sprintf("[{op: replace, path: %s, value: %q}]", pointer, value)
+}
+
+func putLedger(text string) string {
+	return fmt.Sprintf("metadata: {annotations: {%s: %q}}", LedgerAnnotation, text)
+}
+
+// keptAcrossOurWrite is a world in which only the ledger knows that the tag is the updater's.
+func keptAcrossOurWrite(t *testing.T, template string) *world {
+	t.Helper()
+	w := newWorld(t, trustUpdater, template)
+	w.edit("updater", put(tagField, "v9"))
+	w.template(put(chartField, "2"))
+	w.pass()
+	w.has(put(tagField, "v9"))
+	w.has(put(chartField, "2"))
+	return w
+}
+
+func TestLedgerSize(t *testing.T) {
+	var parameters []string
+	for i := range 10 {
+		parameters = append(parameters, fmt.Sprintf("{name: parameter-%d, value: secret-value, forceString: true}", i))
+	}
+	w := newWorld(t, "managedFieldsManagers: argocd-image-updater", `spec: {syncPolicy: {syncOptions: [CreateNamespace=true]}, sources: [
+		{repoURL: r, chart: shop, targetRevision: "1", helm: {releaseName: shop, valueFiles: [$values/a.yaml], parameters: [`+strings.Join(parameters, ",")+`]}},
+		{repoURL: g, ref: values, targetRevision: main}]}`)
+	t.Logf("as created: %d bytes", len(w.live.Annotations[LedgerAnnotation]))
+	for i := range 10 {
+		w.edit("argocd-image-updater", put(fmt.Sprintf("/spec/sources/0/helm/parameters/%d/value", i), "secret-edit"))
+		w.pass()
+		t.Logf("with %d kept: %d bytes", i+1, len(w.live.Annotations[LedgerAnnotation]))
+	}
+	assert.Less(t, len(w.live.Annotations[LedgerAnnotation]), 1024)
+	assert.NotContains(t, w.live.Annotations[LedgerAnnotation], "secret")
+}
+
+func TestLedgerIsWrittenOnlyWhenItMatters(t *testing.T) {
+	w := newWorld(t, "jsonPointers: /spec/info", oneChart)
+	assert.Empty(t, w.live.Annotations)
+
+	w.keeper = keeperOf(t, trustUpdater)
+	assert.False(t, w.pass(), "a new manager rule is no reason to write")
+	w.edit("updater", "metadata: {labels: {a: b}}")
+	assert.False(t, w.pass(), "nor is an edit outside lists")
+	w.edit("updater", put(tagField, "v9"))
+	assert.True(t, w.pass())
+	w.has(put(tagField, "v9"))
+
+	w.keeper = keeperOf(t, "")
+	w.pass()
+	w.has(put(tagField, "v1"))
+	assert.Empty(t, w.live.Annotations)
+}
+
+func TestABadLedgerCostsNoEdit(t *testing.T) {
+	for name, c := range map[string]struct{ manager, text string }{
+		"damaged": {globalignore.OwnManager, `{"v":1,"seen":"AAAA"}`},
+		"empty":   {globalignore.OwnManager, ""},
+		"newer":   {globalignore.OwnManager, `{"v":2,"other":[]}`},
+		"foreign": {"stranger", `{"v":1}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := keptAcrossOurWrite(t, oneChart)
+			w.edit(c.manager, putLedger(c.text))
+			require.True(t, w.pass())
+			require.NotEmpty(t, OwnLedger(w.live))
+			w.template(put(chartField, "3"))
+			w.pass()
+			w.has(put(tagField, "v9"))
+			w.has(put(chartField, "3"))
+		})
+	}
+}
+
+func TestAForgedLedgerKeepsNothing(t *testing.T) {
+	forged := keptAcrossOurWrite(t, oneChart).live.Annotations[LedgerAnnotation]
+	for _, text := range []string{forged, "junk"} {
+		w := newWorld(t, trustUpdater, oneChart)
+		w.edit("stranger", put(tagField, "v9"))
+		w.edit("stranger", putLedger(text))
+		w.pass()
+		w.has(put(tagField, "v1"))
+	}
+}
+
+func TestEditsInsideLists(t *testing.T) {
+	const files, patches = "/spec/sources/0/helm/valueFiles", "/spec/sources/0/kustomize/patches"
+	list := func(pointer, items string) string { return "[{op: add, path: " + pointer + ", value: " + items + "}]" }
+
+	t.Run("a stranger moves the source, and the tag stays", func(t *testing.T) {
+		w := keptAcrossOurWrite(t, oneChart)
+		w.edit("stranger", put("/spec/sources/0/repoURL", "elsewhere"))
+		w.pass()
+		w.has(put("/spec/sources/0/repoURL", "r"))
+		w.has(put(tagField, "v9"))
+	})
+	t.Run("an order is kept, and added to", func(t *testing.T) {
+		w := newWorld(t, trustUpdater, oneChart)
+		w.edit("updater", list(files, "[b, a]"))
+		w.pass()
+		w.edit("stranger", list(files, "[b, stray, a]"))
+		w.template(list(files, "[a, b, c]"))
+		w.pass()
+		w.has(list(files, "[b, c, a]"))
+	})
+	t.Run("an addition does not freeze the order", func(t *testing.T) {
+		w := newWorld(t, trustUpdater, oneChart)
+		w.edit("updater", list(files, "[a, hotfix, b]"))
+		w.template(list(files, "[b, a]"))
+		w.pass()
+		w.has(list(files, "[b, a, hotfix]"))
+	})
+	t.Run("a removed source stays away, and a new one arrives", func(t *testing.T) {
+		w := newWorld(t, trustUpdater, `spec: {sources: [{repoURL: a, path: a}, {repoURL: b, path: b}]}`)
+		w.edit("updater", "[{op: remove, path: /spec/sources/0}]")
+		w.template(list("/spec/sources/0", "{repoURL: c, path: c}"))
+		w.pass()
+		w.template(put("/spec/sources/2/path", "b2"))
+		w.pass()
+		w.has(`spec: {sources: [{repoURL: c, path: c}, {repoURL: b, path: b2}]}`)
+	})
+	t.Run("a removal from a list without identities survives an append", func(t *testing.T) {
+		w := newWorld(t, trustUpdater, `spec: {sources: [{repoURL: a, kustomize: {patches: [{patch: one}, {patch: two}]}}]}`)
+		w.edit("updater", "[{op: remove, path: "+patches+"/0}]")
+		w.pass()
+		w.template(list(patches+"/-", "{patch: three}"))
+		w.pass()
+		w.has(list(patches, "[{patch: two}, {patch: three}]"))
+	})
+	t.Run("an edit goes when its manager is no longer trusted", func(t *testing.T) {
+		w := keptAcrossOurWrite(t, oneChart)
+		w.keeper = keeperOf(t, "managedFieldsManagers: other")
+		w.pass()
+		w.has(put(tagField, "v1"))
+	})
+	t.Run("onlyWhenSetBy and except", func(t *testing.T) {
+		w := newWorld(t, "{jsonPointers: /spec/sources/*/helm, onlyWhenSetBy: updater, except: "+strings.Replace(files, "0", "*", 1)+"}", oneChart)
+		w.edit("updater", put(tagField, "v9"))
+		w.edit("updater", put(chartField, "6"))
+		w.edit("updater", list(files, "[z]"))
+		w.pass()
+		w.has(strings.Replace(oneChart, "v1", "v9", 1))
+		w.edit("stranger", put(tagField, "v6"))
+		w.pass()
+		w.has(oneChart)
+	})
+}
+
+func TestPastTheCapTheLedgerKeepsMoreNeverLess(t *testing.T) {
+	values := func(value string) string {
+		keys := make([]string, 2000)
+		for i := range keys {
+			keys[i] = fmt.Sprintf("k%d: %s", i, value)
+		}
+		return "[{op: add, path: /spec/sources/0/helm/valuesObject, value: {" + strings.Join(keys, ",") + "}}]"
+	}
+	const key = "/spec/sources/0/helm/valuesObject/k7"
+	w := newWorld(t, trustUpdater, oneChart)
+	w.template(values("a"))
+	w.pass()
+	require.Contains(t, w.live.Annotations[LedgerAnnotation], `"depth"`)
+
+	w.edit("updater", put(key, "kept"))
+	w.pass()
+	w.edit("stranger", put(key+"0", "stray"))
+	w.template(put(key+"1", "next"))
+	w.pass()
+	w.has(put(key, "kept"))
+	w.has(put(key+"0", "a"))
+	w.has(put(key+"1", "next"))
+
+	w.edit("updater", values("all"))
+	w.pass()
+	require.Contains(t, w.live.Annotations[LedgerAnnotation], `"keptDepth"`)
+	w.edit("stranger", put(tagField, "stray"))
+	w.template(put(chartField, "2"))
+	w.pass()
+	w.has(values("all"))
+	w.has(put(tagField, "v1"))
+	w.has(put(chartField, "2"))
+}
+
+// TestVersion1IsRead holds every later release to what version 1 stored. Never regenerate its samples.
+func TestVersion1IsRead(t *testing.T) {
+	text, err := os.ReadFile("testdata/ledger-v1.yaml")
+	require.NoError(t, err)
+	var samples []struct {
+		Name                     string
+		Live, Generated, Desired *v1alpha1.Application
+	}
+	require.NoError(t, yaml.Unmarshal(text, &samples))
+	require.Len(t, samples, 3)
+	for _, sample := range samples {
+		w := &world{t: t, keeper: keeperOf(t, trustUpdater), generated: sample.Generated, live: sample.Live}
+		require.NotEmpty(t, OwnLedger(w.live), sample.Name)
+		w.pass()
+		assert.JSONEq(t, toJSON(t, sample.Desired.Spec), toJSON(t, w.live.Spec), sample.Name)
+	}
+}
+
+func FuzzLedger(f *testing.F) {
+	f.Add(newWorld(f, trustUpdater, oneChart).live.Annotations[LedgerAnnotation])
+	for _, seed := range []string{`{"v":1,"depth":1}`, `{"v":1,"keptDepth":3,"kept":{"":"AAAAAAAAAAAA"}}`, `{"v":1,"released":"AA=="}`, "null", ""} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		w := newWorld(t, trustUpdater, oneChart)
+		w.edit("updater", `[{op: add, path: /spec/sources/0, value: {repoURL: new}}, {op: add, path: /spec/sources/1/helm/valueFiles, value: [b, a]}]`)
+		app := w.live.DeepCopy()
+		app.Annotations[LedgerAnnotation] = text
+		w.write(globalignore.OwnManager, app)
+		w.pass()
+		require.NotEmpty(t, OwnLedger(w.live))
+	})
+}
