@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/json/jsontext"
+	"fmt"
 	"maps"
 	"reflect"
 
@@ -40,7 +41,7 @@ func (p *planner) planJSON(raw []byte) filler {
 			for i, hole := range holes {
 				value, err := hole(params)
 				if err != nil {
-					return err
+					return fmt.Errorf("failed to deeply replace JSON field contents: %w", err) // as Argo CD words it
 				}
 				quoted, _ := json.Marshal(value) // a string
 				out = append(append(out, literals[i]...), quoted...)

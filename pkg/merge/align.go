@@ -29,6 +29,7 @@ type node struct {
 
 	kept    verdict
 	guard   string // why a guard undid the verdict
+	pinned  bool   // a rule selects the element by its live position, so moving it would lose it
 	scratch selection
 	setters *[]string
 	// identities caches those of the live and the generated list.

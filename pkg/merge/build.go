@@ -53,16 +53,20 @@ func (n *node) buildList() []any {
 			other[p.live] = p
 		}
 	}
+	pinned := map[int]any{}
 	for _, child := range n.children {
 		p := pair{child.element.Generated, child.element.Live}
 		if child.isOrder() {
 			if child.isKept() {
 				order, other = other, order
 			}
-		} else if value, ok := child.build(); ok {
+			continue
+		}
+		delete(values, p)
+		if value, ok := child.build(); ok && child.pinned && child.isKept() {
+			pinned[p.live] = value
+		} else if ok {
 			values[p] = value
-		} else {
-			delete(values, p)
 		}
 	}
 
@@ -82,6 +86,9 @@ func (n *node) buildList() []any {
 				built = append(built, value)
 			}
 		}
+	}
+	for _, position := range slices.Sorted(maps.Keys(pinned)) {
+		built = slices.Insert(built, min(position, len(built)), pinned[position])
 	}
 	return built
 }

@@ -43,19 +43,24 @@ func (r *round) decide(ctx context.Context) error {
 				return err
 			}
 			for _, path := range paths {
-				r.root.visit(path, func(n *node) {
-					if field := n.guardedField(); field != "" && selector.Names(field) {
-						n.scratch.selector, n.scratch.named = selector, true
-					} else if n.scratch.selector == nil {
-						n.scratch.selector = selector
-					}
-				})
+				r.root.visit(path, func(n *node) { n.selectBy(selector, path) })
 			}
 		}
 		r.judge(r.root, rule, selection{})
 	}
 	r.applyGuards()
 	return nil
+}
+
+func (n *node) selectBy(selector *globalignore.Selector, path globalignore.Path) {
+	if field := n.guardedField(); field != "" && selector.Names(field) {
+		n.scratch.selector, n.scratch.named = selector, true
+	} else if n.scratch.selector == nil {
+		n.scratch.selector = selector
+	}
+	if e := n.element; e != nil && selector.Static() && path.EndsInIndex() && (e.Plain || !n.inGenerated) {
+		n.pinned = n.pinned || path[len(path)-1].MatchesElement(globalignore.Element{Generated: -1, Live: e.Live})
+	}
 }
 
 // judge passes a rule's selections down the tree, and clears them for the next rule.
