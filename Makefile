@@ -9,6 +9,11 @@ STOCK := bin/stock/argocd-applicationset-controller
 LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 SIZE ?= quick
 FUZZTIME ?= 30s
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SHA256SUM = $(shell command -v sha256sum || echo shasum -a 256)
+IMAGE ?= appset-ext:$(VERSION)
+ARCH ?= $(shell go env GOARCH)
+CONTAINER_TOOL ?= docker
 
 .DEFAULT_GOAL := help
 .PHONY: help build stock k8s demo dev test race fuzz lint bench dist image clean
@@ -49,11 +54,11 @@ dev: build k8s bin/tools/demo ## Run the demo, and leave its cluster up for kube
 	@bin/tools/demo -stay
 
 test: build stock k8s ## Run the unit and end-to-end tests
-	go test -count=1 -timeout 25m ./...
+	go test -count=1 -parallel 4 -timeout 25m ./...
 
 race: build stock k8s ## Run them with the race detector in the controller (needs a C compiler)
 	CGO_ENABLED=1 go build -race -o bin/race/appset-ext ./cmd/appset-ext
-	APPSET_EXT_BINARY=$(CURDIR)/bin/race/appset-ext go test -count=1 -timeout 25m ./test
+	APPSET_EXT_BINARY=$(CURDIR)/bin/race/appset-ext go test -count=1 -parallel 4 -timeout 25m ./test
 
 fuzz: ## Fuzz each parser, and keep, for FUZZTIME
 	@set -e; for file in $$(grep -rl '^func Fuzz' pkg internal); do for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
@@ -69,6 +74,20 @@ lint: $(LINT) ## Run go vet and golangci-lint
 
 bench: build stock k8s bin/tools/bench ## Compare with stock; SIZE=quick or full, ONLY=part of a fleet's name
 	@bin/tools/bench -size $(SIZE) -only '$(ONLY)'
+
+dist: ## Build release archives in dist/, for PLATFORMS
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		name=appset-ext_$(VERSION)_$${platform%/*}_$${platform#*/}; echo "Building dist/$$name.tar.gz"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '$(LDFLAGS)' -o dist/$$name/appset-ext ./cmd/appset-ext; \
+		cp -R LICENSE README.md CHANGELOG.md Dockerfile docs manifests dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+	done
+	cd dist && $(SHA256SUM) *.tar.gz > checksums.txt
+
+image: ## Build the container image IMAGE for ARCH, with CONTAINER_TOOL
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags '$(LDFLAGS)' -o bin/image/appset-ext ./cmd/appset-ext
+	$(CONTAINER_TOOL) build --platform linux/$(ARCH) -f Dockerfile -t $(IMAGE) $(IMAGE_FLAGS) bin/image
 
 clean: ## Remove all that was built
 	rm -rf bin dist

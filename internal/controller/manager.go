@@ -65,6 +65,12 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	// This is also what makes rest_client_requests_total appear: Argo CD's metrics take its place below.
+	if server, err := runner.Reconciler.KubeClientset.Discovery().ServerVersion(); err != nil {
+		log.WithError(err).Warn("cannot reach the API server yet")
+	} else {
+		log.WithField("version", server.GitVersion).Info("reached the API server")
+	}
 	runner.Reconciler.Recorder = mgr.GetEventRecorderFor("applicationset-controller") //nolint:staticcheck // the stock Role allows only core events
 	runner.Reconciler.Metrics = new(appsetmetrics.NewApplicationsetMetrics(&setLister{utils.AppsetLister{Client: mgr.GetClient()}},
 		flags.Strings("metrics-applicationset-labels"), func(set *v1alpha1.ApplicationSet) bool { return connection.Allows(set.Namespace) }))

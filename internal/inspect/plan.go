@@ -119,6 +119,7 @@ func (c *Cluster) targets(ctx context.Context, proposal Proposal) ([]target, err
 		if t.proposed != t.now {
 			return nil, fmt.Errorf("%s is proposed twice", set.QualifiedName())
 		}
+		set.ResourceVersion = "0" // the reconciler makes no patch without one
 		if t.proposed = set; t.now != nil {
 			set.UID, set.DeletionTimestamp, set.Status = t.now.UID, t.now.DeletionTimestamp, t.now.Status
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -80,8 +81,17 @@ func appendChanges(patch []Operation, path, key string, before, after json.RawMe
 	return patch
 }
 
-// tests returns the operations that pass only while all that a plan depends on is as in a.
-func (a *Application) tests() ([]Operation, error) {
+// sameVersion returns the operation that passes only while nothing has changed since a.
+func (a *Application) sameVersion() []Operation {
+	version, _ := json.Marshal(a.ResourceVersion) // a string
+	return []Operation{{Op: "replace", Path: "/metadata/resourceVersion", Value: version}}
+}
+
+// nullElement is what the API server's test operation panics on.
+var nullElement = regexp.MustCompile(`[\[,]null[,\]]`)
+
+// sameButStatus returns the operations that pass only while all that a plan depends on is as in a.
+func (a *Application) sameButStatus() ([]Operation, error) {
 	var stored struct {
 		Metadata        object
 		Spec, Operation json.RawMessage
@@ -89,6 +99,9 @@ func (a *Application) tests() ([]Operation, error) {
 	text, err := a.JSON()
 	if err == nil {
 		err = json.Unmarshal(text, &stored)
+	}
+	if nullElement.Match(stored.Spec) || nullElement.Match(stored.Operation) {
+		return a.sameVersion(), nil
 	}
 	test := func(path string, value json.RawMessage) Operation {
 		if value == nil {

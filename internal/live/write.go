@@ -84,9 +84,9 @@ func (s *Store) Update(ctx context.Context, base *Application, plan Plan) (writt
 		if err != nil || len(changes) == 0 {
 			return false, err
 		}
-		guards := []Operation{{Op: "replace", Path: "/metadata/resourceVersion", Value: json.RawMessage(`"` + current.ResourceVersion + `"`)}}
+		guards := current.sameVersion()
 		if attempt > 0 {
-			if guards, err = current.tests(); err != nil {
+			if guards, err = current.sameButStatus(); err != nil {
 				return false, err
 			}
 		}

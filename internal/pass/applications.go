@@ -83,11 +83,13 @@ func excuseAutomated(live *v1alpha1.ApplicationSpec, result merge.Result) {
 // gave it. A write that has to wait is no error, as one would make the reconciler skip its deletes.
 func (p *Pass) update(ctx context.Context, item *Item, reconciled *v1alpha1.Application) error {
 	if item.Held != nil {
-		return nil
+		return nil //nolint:nilerr // a hold is no failure of the write
 	}
 	base := item.Live
+	// Late in a long rollout the snapshot is old, and starting from it would only cost a conflict.
+	newest := cmp.Or(p.runner.Store.Get(base.Key()), base)
 	var err error
-	item.Updated, err = p.runner.Writer.Update(ctx, base, func(current *live.Application) (*v1alpha1.Application, error) {
+	item.Updated, err = p.runner.Writer.Update(ctx, newest, func(current *live.Application) (*v1alpha1.Application, error) {
 		if p.observer != nil && p.observer.Superseded(p) {
 			return nil, errSuperseded
 		}

@@ -6,10 +6,10 @@
 package pass
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -170,27 +170,29 @@ func (p *Pass) Generate() {
 
 // Decide reads the live Applications once, and fills in each Item's result. Run does that by itself.
 func (p *Pass) Decide(ctx context.Context) {
+	var failed *Item // the first by name, so that the set's condition does not depend on a generator's order
 	for _, item := range p.Items {
 		item.Live = p.runner.Store.Get(types.NamespacedName{Namespace: p.Set.Namespace, Name: item.Generated.Name})
-		if item.Held = p.Hold; p.Keeper != nil {
-			item.Result, item.Held = p.Keeper.Keep(ctx, item.Generated, item.Live.Live())
+		if p.Keeper == nil {
+			continue
+		}
+		item.Result, item.Held = p.Keeper.Keep(ctx, item.Generated, item.Live.Live())
+		if item.Held != nil && (failed == nil || item.Generated.Name < failed.Generated.Name) {
+			failed = item
 		}
 	}
-	if i := slices.IndexFunc(p.Items, func(item *Item) bool { return item.Held != nil }); i >= 0 && p.Hold == nil {
-		p.Hold = fmt.Errorf("Application %s: %w", globalignore.Quote(p.Items[i].Generated.Name), p.Items[i].Held) //nolint:staticcheck // a kind's name
+	if failed != nil {
+		p.Hold = fmt.Errorf("in %s: %w", globalignore.Quote(failed.Generated.Name), failed.Held)
 	}
+
 	for _, item := range p.Items {
-		if p.Rolling && item.Held == nil {
-			item.Held = p.Hold // or later steps would get a change that the first never got
-		}
 		switch {
-		case item.Held == nil:
-		case item.Live != nil:
-			item.Result = merge.Result{Desired: &item.Live.Application}
-		case item.Result.Desired == nil:
-			item.Held, item.Result = nil, merge.Result{Desired: item.Generated, Changed: true}
-		default:
-			item.Held = nil
+		case item.Live == nil && item.Result.Desired == nil: // creating goes on, with no rules
+			item.Result, item.Held = new(merge.Keeper).Keep(ctx, item.Generated, merge.Live{})
+		case item.Live == nil || p.Hold == nil:
+		// Under RollingSync, later steps must not get a change that the first never got.
+		case item.Held != nil || p.Keeper == nil || p.Rolling:
+			item.Result, item.Held = merge.Result{Desired: &item.Live.Application}, cmp.Or(item.Held, p.Hold)
 		}
 	}
 }

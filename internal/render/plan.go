@@ -99,7 +99,7 @@ func (p *planner) planMap(v reflect.Value) filler {
 	if v.Len() == 0 {
 		return nil
 	}
-	texts, ok := v.Interface().(map[string]string)
+	texts, ok := reflect.TypeAssert[map[string]string](v)
 	if !ok { // a kustomize patch's options
 		p.uncovered = p.uncovered || v.Type().Elem().Kind() != reflect.Bool ||
 			slices.ContainsFunc(v.MapKeys(), func(key reflect.Value) bool { return isVariable(key.String()) })

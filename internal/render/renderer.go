@@ -18,6 +18,9 @@ type Renderer struct {
 	template *v1alpha1.Application
 	fill     filler
 	covered  bool
+
+	patch     string
+	fillPatch textFunc
 }
 
 var _ utils.Renderer = (*Renderer)(nil)
@@ -53,5 +56,8 @@ func (r *Renderer) Replace(text string, params map[string]any, goTemplate bool, 
 	if !syntax.known {
 		return stock.Replace(text, params, goTemplate, options)
 	}
-	return syntax.compile(text)(params)
+	if r.fillPatch == nil || text != r.patch {
+		r.patch, r.fillPatch = text, syntax.compile(text)
+	}
+	return r.fillPatch(params)
 }

@@ -57,6 +57,8 @@ func (s syntax) compile(text string) textFunc {
 // parsedTemplates outlives a pass, as sets often share strings and rarely change them.
 var parsedTemplates = lru.New(4096)
 
+const longestCached = 2048 // so that the cache stays small
+
 var word = regexp.MustCompile(`\w+`)
 
 // parse returns nil for a string that does not parse with the functions that we can run.
@@ -73,7 +75,9 @@ func (s syntax) parse(text string) *template.Template {
 	}
 	// A template can call itself by name, so the name is the one that Argo CD gives it.
 	parsed, _ := template.New("base").Funcs(used).Option(s.options...).Parse(text)
-	parsedTemplates.Add(key, parsed)
+	if len(text) <= longestCached {
+		parsedTemplates.Add(key, parsed)
+	}
 	return parsed
 }
 

@@ -44,6 +44,7 @@ func (fs findings) message(format string) string {
 	for _, subject := range slices.Sorted(maps.Keys(fs)) {
 		f := fs[subject]
 		slices.Sort(f.applications)
+		slices.Sort(f.paths)
 		parts = append(parts, fmt.Sprintf(format, subject, some(f.paths, ", "), some(f.applications, ", ")))
 	}
 	return some(parts, "; ")

@@ -13,7 +13,7 @@ func risks(rules []*globalignore.Rule, mixed bool) globalignore.Faults {
 	var reach []globalignore.Path // of all that could be the twin of a path beneath /spec/source
 	for _, rule := range rules {
 		for _, selector := range rule.Selectors {
-			reach = append(reach, slices.DeleteFunc(slices.Clone(selector.Reach()), func(p globalignore.Path) bool { return !p.Overlaps(sources) })...)
+			reach = append(reach, slices.DeleteFunc(slices.Clone(selector.Reach()), func(p globalignore.Path) bool { return len(p) < len(sources) || !p.Overlaps(sources) })...)
 		}
 	}
 

@@ -148,7 +148,7 @@ func FuzzList(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, s := range settings {
-			Compile(FromConfigMap(map[string]string{KeyPrefix + s.key: text}))
+			_, _ = Compile(FromConfigMap(map[string]string{KeyPrefix + s.key: text}))
 		}
 		// What was read reads the same from a JSON list, which is the form that has no ambiguity.
 		items, err := readList(text, jqList)

@@ -153,7 +153,7 @@ func walk[T any](root *gojq.Query, visitor func(*T)) {
 			for _, field := range v.Elem().Fields() {
 				visit(field)
 			}
-			if node, ok := v.Interface().(*T); ok {
+			if node, ok := reflect.TypeAssert[*T](v); ok {
 				visitor(node)
 			}
 		default:

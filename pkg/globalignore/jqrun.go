@@ -145,7 +145,8 @@ func sliceBound(v any, otherwise, length int) int {
 
 // A budget is the context of one run. gojq asks for Done before every step, so steps are counted there.
 type budget struct {
-	context.Context
+	context.Context //nolint:containedctx // it is one
+
 	start time.Time
 	steps int
 	size  int

@@ -1,6 +1,7 @@
 package globalignore
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -102,7 +103,7 @@ func (p Path) Overlaps(other Path) bool {
 	return true
 }
 
-func (p Path) with(step Step) Path { return append(p[:len(p):len(p)], step) }
+func (p Path) with(step Step) Path { return append(slices.Clip(p), step) }
 
 // reachable are the parts of an Application that rules can keep.
 var reachable = []Path{
@@ -114,10 +115,8 @@ var reachable = []Path{
 
 // checkReach warns of a path that an Application has, but that is never kept.
 func checkReach(path Path) *Fault {
-	for _, part := range reachable {
-		if path.Overlaps(part) {
-			return nil
-		}
+	if slices.ContainsFunc(reachable, path.Overlaps) {
+		return nil
 	}
 	return &Fault{Problem: "has no effect: rules reach only labels, annotations, finalizers and spec", Fix: "remove it", Warning: true}
 }

@@ -150,7 +150,7 @@ func FuzzPointer(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {
-		CompileStock("fuzz", v1alpha1.ApplicationSetIgnoreDifferences{{JSONPointers: []string{typed}}})
+		_, _ = CompileStock("fuzz", v1alpha1.ApplicationSetIgnoreDifferences{{JSONPointers: []string{typed}}})
 		paths, faults := CompilePointers("fuzz", []string{typed})
 		require.Equal(t, faults.Err() == nil, len(paths) > 0)
 		for _, path := range paths {

@@ -59,7 +59,7 @@ func TestKeptNumbersAndNullsAreExact(t *testing.T) {
 	w.template(`spec: {source: {path: b}}`)
 	desired := w.keep().Desired
 	assert.Equal(t, "b", desired.Spec.Source.Path)
-	assert.Equal(t, values, string(desired.Spec.Source.Helm.ValuesObject.Raw)) //nolint:testifylint // JSONEq would round
+	assert.Equal(t, values, string(desired.Spec.Source.Helm.ValuesObject.Raw))
 }
 
 func TestNothingIsKeptFromAnUnownedApplicationOfAnotherProject(t *testing.T) {
@@ -86,7 +86,8 @@ func TestAFailingRule(t *testing.T) {
 	assert.NotContains(t, rule.Error(), "edited")
 
 	w = newWorld(t, "jqPathExpressions: 'repeat(.)'", template)
-	assert.Same(t, failure(w), failure(w), "an expression that went over its limits is not run again")
+	first := failure(w)
+	assert.Same(t, first, failure(w), "an expression that went over its limits is not run again")
 
 	w.keeper = keeperOf(t, "", v1alpha1.ApplicationSetResourceIgnoreDifferences{JQPathExpressions: []string{".spec.sources[].path"}})
 	require.NoError(t, failure(w))

@@ -27,6 +27,7 @@ type Options struct {
 }
 
 // A Keeper holds the effective rules of one ApplicationSet. It is safe for concurrent use.
+// The zero value has no rules.
 // It remembers an expression that went over its limits, and does not run it again, so make a new
 // one for each pass.
 type Keeper struct {

@@ -30,9 +30,9 @@ func putLedger(text string) string {
 }
 
 // keptAcrossOurWrite is a world in which only the ledger knows that the tag is the updater's.
-func keptAcrossOurWrite(t *testing.T, template string) *world {
+func keptAcrossOurWrite(t *testing.T) *world {
 	t.Helper()
-	w := newWorld(t, trustUpdater, template)
+	w := newWorld(t, trustUpdater, oneChart)
 	w.edit("updater", put(tagField, "v9"))
 	w.template(put(chartField, "2"))
 	w.pass()
@@ -85,7 +85,7 @@ func TestABadLedgerCostsNoEdit(t *testing.T) {
 		"foreign": {"stranger", `{"v":1}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := keptAcrossOurWrite(t, oneChart)
+			w := keptAcrossOurWrite(t)
 			w.edit(c.manager, putLedger(c.text))
 			require.True(t, w.pass())
 			require.NotEmpty(t, OwnLedger(w.live))
@@ -98,7 +98,7 @@ func TestABadLedgerCostsNoEdit(t *testing.T) {
 }
 
 func TestAForgedLedgerKeepsNothing(t *testing.T) {
-	forged := keptAcrossOurWrite(t, oneChart).live.Annotations[LedgerAnnotation]
+	forged := keptAcrossOurWrite(t).live.Annotations[LedgerAnnotation]
 	for _, text := range []string{forged, "junk"} {
 		w := newWorld(t, trustUpdater, oneChart)
 		w.edit("stranger", put(tagField, "v9"))
@@ -113,7 +113,7 @@ func TestEditsInsideLists(t *testing.T) {
 	list := func(pointer, items string) string { return "[{op: add, path: " + pointer + ", value: " + items + "}]" }
 
 	t.Run("a stranger moves the source, and the tag stays", func(t *testing.T) {
-		w := keptAcrossOurWrite(t, oneChart)
+		w := keptAcrossOurWrite(t)
 		w.edit("stranger", put("/spec/sources/0/repoURL", "elsewhere"))
 		w.pass()
 		w.has(put("/spec/sources/0/repoURL", "r"))
@@ -153,7 +153,7 @@ func TestEditsInsideLists(t *testing.T) {
 		w.has(list(patches, "[{patch: two}, {patch: three}]"))
 	})
 	t.Run("an edit goes when its manager is no longer trusted", func(t *testing.T) {
-		w := keptAcrossOurWrite(t, oneChart)
+		w := keptAcrossOurWrite(t)
 		w.keeper = keeperOf(t, "managedFieldsManagers: other")
 		w.pass()
 		w.has(put(tagField, "v1"))

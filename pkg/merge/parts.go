@@ -10,7 +10,6 @@ import (
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v3/util/argo"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/conversion"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -57,8 +56,10 @@ func (k *Keeper) generatedParts(generated, live *v1alpha1.Application) parts {
 // IsDeleteHook reports whether a finalizer is one that Argo CD adds for pre- or post-delete hooks.
 // Those stay whatever the template and the rules say.
 func IsDeleteHook(finalizer string) bool {
-	return strings.HasPrefix(finalizer, v1alpha1.PreDeleteFinalizerName) || strings.HasPrefix(finalizer, v1alpha1.PostDeleteFinalizerName)
+	return slices.ContainsFunc(deleteHooks, func(hook string) bool { return strings.HasPrefix(finalizer, hook) })
 }
+
+var deleteHooks = []string{v1alpha1.PreDeleteFinalizerName, v1alpha1.PostDeleteFinalizerName}
 
 func preserve(generated, live map[string]string, keys []string) map[string]string {
 	for _, key := range keys {
@@ -86,15 +87,15 @@ func (p *parts) dropLedger() {
 // application puts back what the parts leave out.
 func (p parts) application(generated, live *v1alpha1.Application, ledger string) *v1alpha1.Application {
 	app := &v1alpha1.Application{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: generated.Name, Namespace: generated.Namespace,
-			Labels: p.Metadata.Labels, Annotations: p.Metadata.Annotations, Finalizers: slices.Clip(p.Metadata.Finalizers),
-		},
+		Name: generated.Name, Namespace: generated.Namespace,
+		Labels: p.Metadata.Labels, Annotations: p.Metadata.Annotations, Finalizers: slices.Clip(p.Metadata.Finalizers),
 		Spec: *p.Spec,
 	}
-	for _, finalizer := range live.Finalizers {
-		if IsDeleteHook(finalizer) {
-			app.Finalizers = append(app.Finalizers, finalizer)
+	for _, hook := range deleteHooks {
+		for _, finalizer := range live.Finalizers {
+			if strings.HasPrefix(finalizer, hook) {
+				app.Finalizers = append(app.Finalizers, finalizer)
+			}
 		}
 	}
 	if ledger != "" {

@@ -53,7 +53,7 @@ func (r *round) settersInList(n *node) []string {
 		}
 	}
 	if m, ok := kept[n.address(r.recordedSources)]; ok {
-		if m.digest == n.state() && !(n.isOrder() && r.changed(n)) {
+		if m.digest == n.state() && (!n.isOrder() || !r.changed(n)) {
 			return m.managers
 		}
 		return r.listOwners(n)

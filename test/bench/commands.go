@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -20,7 +21,7 @@ func (f *fleet) timeCommands(argo *lab.Namespace) string {
 	}
 	noRules := lab.WriteFile(t, filepath.Join(dir, "none.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}}")
 
-	row := "| " + f.title()
+	row := []string{f.title()}
 	for _, c := range []struct {
 		code int
 		args []string
@@ -32,8 +33,8 @@ func (f *fleet) timeCommands(argo *lab.Namespace) string {
 	} {
 		start := time.Now()
 		outcome := argo.CLI(c.args...)
-		row += fmt.Sprintf(" | %.2f s", time.Since(start).Seconds())
+		row = append(row, fmt.Sprintf("%.2f s", time.Since(start).Seconds()))
 		require.Equal(t, c.code, outcome.Code, "%v: %s", c.args, outcome.Stderr)
 	}
-	return row + " |"
+	return "| " + strings.Join(row, " | ") + " |"
 }

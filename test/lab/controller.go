@@ -171,11 +171,12 @@ func (c *Controller) Settle(passes int) time.Time {
 	last := -1
 	Poll(c.t, patience, pause, func() error {
 		m := c.Metrics()
-		if m.Passes() < passes || m.Sum("workqueue_depth")+m.Sum("controller_runtime_active_workers") > 0 {
+		switch {
+		case m.Passes() < passes || m.Sum("workqueue_depth")+m.Sum("controller_runtime_active_workers") > 0:
 			last = -1
-		} else if m.Passes() == last {
+		case m.Passes() == last:
 			return nil
-		} else {
+		default:
 			since, last = time.Now(), m.Passes()
 		}
 		return errors.New("the controller does not come to rest")

@@ -1,0 +1,76 @@
+package test
+
+import (
+	"net"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/argoproj/argo-cd/v3/reposerver/apiclient"
+	repocache "github.com/argoproj/argo-cd/v3/reposerver/cache"
+	"github.com/argoproj/argo-cd/v3/reposerver/metrics"
+	reposervice "github.com/argoproj/argo-cd/v3/reposerver/repository"
+	"github.com/argoproj/argo-cd/v3/util/cache"
+	"github.com/argoproj/argo-cd/v3/util/git"
+	log "github.com/sirupsen/logrus"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+
+	"github.com/appset-ext/appset-ext/test/lab"
+)
+
+// A repository is a Git repository that is served on loopback.
+type repository struct {
+	t        *testing.T
+	dir, url string
+}
+
+func newRepository(t *testing.T) *repository {
+	t.Helper()
+	program, err := exec.LookPath("git")
+	require.NoError(t, err)
+	root := lab.TempDir(t)
+	server := httptest.NewServer(&cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}})
+	t.Cleanup(server.Close)
+	r := &repository{t, filepath.Join(root, "shop"), server.URL + "/shop"}
+	lab.WriteFile(t, filepath.Join(r.dir, "README"), "")
+	r.git("init", "--initial-branch=main")
+	return r
+}
+
+func (r *repository) git(args ...string) {
+	r.t.Helper()
+	outcome := lab.Command{
+		Binary: "git", Args: append([]string{"-C", r.dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...),
+		Env: []string{"GIT_CONFIG_GLOBAL=/dev/null"},
+	}.Run(r.t)
+	require.Zero(r.t, outcome.Code, outcome.Stderr)
+}
+
+func (r *repository) commit(files map[string]string) {
+	r.t.Helper()
+	for name, text := range files {
+		lab.WriteFile(r.t, filepath.Join(r.dir, name), text)
+	}
+	r.git("add", ".")
+	r.git("commit", "--message=change")
+}
+
+// repoServerArgs starts Argo CD's repo server on loopback, and returns the flags that point at it.
+func repoServerArgs(t *testing.T) []string {
+	t.Helper()
+	log.SetLevel(log.FatalLevel)
+	service := reposervice.NewService(metrics.NewMetricsServer(),
+		repocache.NewCache(cache.NewCache(cache.NewInMemoryCache(time.Hour)), time.Hour, time.Hour, 10*time.Second),
+		reposervice.RepoServerInitConstants{}, git.NoopCredsStore{}, lab.TempDir(t))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	server := grpc.NewServer()
+	apiclient.RegisterRepoServerServiceServer(server, service)
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(server.GracefulStop)
+	return []string{"--argocd-repo-server=" + listener.Addr().String(), "--repo-server-plaintext"}
+}
