@@ -214,4 +214,6 @@ func TestPlanRefusesABadProposalAndWritesNothingInARollout(t *testing.T) {
 	argo.Patch(lab.Application, "shop-a", "argocd-application-controller", "operation: null")
 	assert.Contains(t, plan(merged(t, shop, rollingByName, "spec: {strategy: {deletionOrder: Reverse}}")).Stdout, "starts a sync")
 	assert.Contains(t, plan(merged(t, shop, rollingByName, onChart)).Stdout, "1 to update")
+	asKubectlReads := plan(shop + "      syncPolicy: {automated: {prune: &on yes, selfHeal: *on}}\n")
+	assert.Contains(t, asKubectlReads.Stdout, "/spec/syncPolicy/automated/selfHeal\n  + true", asKubectlReads.Stderr)
 }

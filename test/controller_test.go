@@ -136,8 +136,9 @@ func TestUnderRollingSyncAHoldCoversTheSetAndStartsNoSync(t *testing.T) {
 
 	reload(argo, controller, params{"rules": "{name: shop-b, jqPathExpressions: error}"})
 	setTemplate(argo, revision, "v2")
-	argo.Patch(lab.Application, "shop-a", "argocd-application-controller", "status: {sync: {status: OutOfSync, revision: def}}")
 	awaitText(t, conditionsOf(argo), "updates are held")
+	argo.Patch(lab.Application, "shop-a", "argocd-application-controller", "status: {sync: {status: OutOfSync, revision: def}}")
+	awaitText(t, func() string { return argo.Get(lab.ApplicationSet, "shop").At("/status/applicationStatus/0") }, "def")
 	argo.Refresh("shop")
 	controller.Settle(0)
 	require.NoError(t, argo.Check(lab.Application, "shop-a", revision, "main", "/operation", lab.Absent))

@@ -14,8 +14,8 @@ import (
 	"github.com/argoproj/argo-cd/v3/reposerver/metrics"
 	reposervice "github.com/argoproj/argo-cd/v3/reposerver/repository"
 	"github.com/argoproj/argo-cd/v3/util/cache"
+	argocli "github.com/argoproj/argo-cd/v3/util/cli"
 	"github.com/argoproj/argo-cd/v3/util/git"
-	log "github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 
@@ -62,7 +62,7 @@ func (r *repository) commit(files map[string]string) {
 // repoServerArgs starts Argo CD's repo server on loopback, and returns the flags that point at it.
 func repoServerArgs(t *testing.T) []string {
 	t.Helper()
-	log.SetLevel(log.FatalLevel)
+	argocli.SetLogLevel("fatal")
 	service := reposervice.NewService(metrics.NewMetricsServer(),
 		repocache.NewCache(cache.NewCache(cache.NewInMemoryCache(time.Hour)), time.Hour, time.Hour, 10*time.Second),
 		reposervice.RepoServerInitConstants{}, git.NoopCredsStore{}, lab.TempDir(t))

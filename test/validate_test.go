@@ -77,13 +77,16 @@ func TestValidateInputsAndExitCodes(t *testing.T) {
 	bad := configMapOf(params{"jsonPointers": "/spec/sorce"})
 	for _, text := range []string{
 		bad, `{"kind": "List", "items": [{"kind": "Service"}, ` + bad + `]}`, "kind: Service\n---\n---\n" + bad, "a: [",
+		strings.Replace(bad, `"kind": "ConfigMap"`, `"kind": "configmap"`, 1),
+		strings.Replace(bad, `"kind"`, `"note": "\ud83d\ude80 \\ud83d\\ude80", "kind"`, 1),
 		"argo-cd: {configs: {params: {" + lab.KeyPrefix + "jqPathExpressions: [.spec.info, .spec.syncPolicy]}}}",
 		"configs: {params: {applicationsetcontroller: {ignoreApplicationDifferences: {jsonPointers: /spec/info}}}}",
 		strings.Replace(configMapOf(params{"jsonPointers": "/spec/info"}), "argocd-cmd-params-cm", "argocd-cm", 1),
 	} {
 		code, findings := validate(t, text)
 		assert.Equal(t, 1, code, text)
-		assert.Len(t, findings, 1, text)
+		require.Len(t, findings, 1, text)
+		assert.Equal(t, text == "a: [", strings.Contains(findings[0].Problem, "not valid YAML"), findings[0].Problem)
 	}
 	code, findings := validate(t, "configs: {params: {"+lab.KeyPrefix+"jsonPointers: [/spec/info, /spec/syncPolicy], "+lab.KeyPrefix+"allowOverride: false}}")
 	assert.Zero(t, code, findings)
@@ -99,6 +102,7 @@ func TestValidateInputsAndExitCodes(t *testing.T) {
 
 	assert.Equal(t, "3 documents checked: 0 errors, 0 warnings", mustRun(t, lab.Ours(), "validate", lab.Path("manifests")))
 	assert.Equal(t, 2, lab.Command{Args: []string{"validate", filepath.Join(dir, "missing")}}.Run(t).Code)
+	assert.Equal(t, 2, lab.Command{Args: []string{"validate", "-"}}.Run(t).Code)
 	assert.Equal(t, 2, lab.Command{Args: []string{"validate"}}.Run(t).Code)
 	assert.Contains(t, mustRun(t, lab.Ours(), "completion", "bash"), "__appset-ext")
 }

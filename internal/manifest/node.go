@@ -117,15 +117,24 @@ func (n Node) find(text string) int {
 	return 0
 }
 
-// Into decodes the node into one of Kubernetes' types, as kubectl would.
+// Into decodes the node into one of Kubernetes' types as kubectl would, for which yes is true.
 func (n Node) Into(object any) error {
-	var tree any // aliases may point outside the node, so they are written out first
-	if err := n.Decode(&tree); err != nil {
+	if err := n.Decode(new(any)); err != nil { // refuses aliases that loop, or multiply without end
 		return err
 	}
-	text, err := yaml.Marshal(tree)
+	text, err := yaml.Marshal(withoutAliases(n.Node))
 	if err != nil {
 		return err
 	}
 	return sigsyaml.UnmarshalStrict(text, object)
+}
+
+// withoutAliases writes aliases out, as they may point outside the node.
+func withoutAliases(node *yaml.Node) *yaml.Node {
+	copied := *resolved(node).Node
+	copied.Anchor, copied.Content = "", slices.Clone(copied.Content)
+	for i, child := range copied.Content {
+		copied.Content[i] = withoutAliases(child)
+	}
+	return &copied
 }

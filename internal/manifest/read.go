@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,8 @@ import (
 
 // MaxBytes is the largest file that is read.
 const MaxBytes = 256 << 20
+
+const stdinName = "<stdin>"
 
 // A Document is one object of a file. The items of a List are documents of their own.
 type Document struct {
@@ -41,7 +44,7 @@ func Read(paths []string, stdin io.Reader, visit func(Document)) []error {
 	var errs []error
 	for _, path := range paths {
 		if path == "-" {
-			errs = append(errs, read("<stdin>", stdin, true, visit))
+			errs = append(errs, read(stdinName, stdin, true, visit))
 			continue
 		}
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
@@ -92,6 +95,11 @@ func read(name string, r io.Reader, named bool, visit func(Document)) error {
 		return fmt.Errorf("%s: %w", name, err)
 	} else if len(text) > MaxBytes {
 		return fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
+	} else if len(text) == 0 && name == stdinName {
+		return errors.New("standard input is empty: did the command before this one fail?")
+	}
+	if json.Valid(text) {
+		text = surrogatePair.ReplaceAllFunc(text, joinSurrogates)
 	}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var root yaml.Node
@@ -105,6 +113,17 @@ func read(name string, r io.Reader, named bool, visit func(Document)) error {
 			return &SyntaxError{name, max(line, 1), "not valid YAML or JSON: " + problem}
 		}
 	}
+}
+
+// surrogatePair matches the one escape of JSON that YAML lacks, or an escaped backslash that would hide it.
+var surrogatePair = regexp.MustCompile(`\\\\|(?i)\\ud[89ab]..\\ud[c-f]..`)
+
+func joinSurrogates(escape []byte) []byte {
+	var character string
+	if len(escape) == 2 || json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil {
+		return escape
+	}
+	return []byte(character)
 }
 
 // SplitLine takes the line number, or zero, out of a message from the YAML parser.

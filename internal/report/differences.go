@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -90,36 +89,3 @@ func (r *Reporter) reportDifferences(p *pass.Pass) {
 	r.reportFights(p, edits)
 }
 
-// templateChanges tells how a generated Application differs from the one of an earlier pass.
-type templateChanges struct {
-	now, before *v1alpha1.Application
-	paths       *[]string
-}
-
-// touch reports whether the template is known to have changed at a difference.
-func (t *templateChanges) touch(d merge.Difference) bool {
-	if t.before == nil {
-		return false
-	}
-	if t.paths == nil {
-		t.paths = new([]string)
-		changes, _ := merge.Compare(t.now, t.before) // Keep has converted both before
-		for _, change := range changes {
-			if !change.Order || d.Order {
-				*t.paths = append(*t.paths, change.Path+"/")
-			}
-		}
-	}
-	return slices.ContainsFunc(*t.paths, func(path string) bool {
-		return strings.HasPrefix(d.Path+"/", path) || !d.Order && strings.HasPrefix(path, d.Path+"/")
-	})
-}
-
-// isEdit tells a reverted edit from a change of the template. Outside lists the owner of a field
-// says which it is. A removal has no owner, and a list has one for all its fields.
-func (t *templateChanges) isEdit(d merge.Difference) bool {
-	if len(d.Managers) > 0 {
-		return d.Path == d.Field && !d.Order || !t.touch(d)
-	}
-	return t.before != nil && !t.touch(d)
-}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/appset-ext/appset-ext/internal/manifest"
+	"github.com/appset-ext/appset-ext/internal/suggest"
 	"github.com/appset-ext/appset-ext/internal/terminal"
 	"github.com/appset-ext/appset-ext/pkg/envconfig"
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
@@ -54,6 +55,7 @@ func Run(paths []string, stdin io.Reader) (*Report, error) {
 		case d.Is("Application"):
 			r.checkIgnoreDifferences(d.File, "spec.ignoreDifferences", d.Get("spec", "ignoreDifferences"))
 		default:
+			r.checkPassedOver(d)
 			return
 		}
 		r.Checked++
@@ -75,6 +77,21 @@ func Run(paths []string, stdin io.Reader) (*Report, error) {
 	})
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return r, errors.Join(errs...)
+}
+
+// checkPassedOver reports a document that is passed over only because its kind or apiVersion is mistyped.
+func (r *Report) checkPassedOver(d manifest.Document) {
+	kind, meant := d.Get("kind"), ""
+	switch {
+	case kind.Absent():
+	case d.Get("metadata", "name").Text() == envconfig.ConfigMapName && !d.Get("data").Absent():
+		meant = "apiVersion: v1 and kind: ConfigMap"
+	case !d.Get("spec", "generators").Absent() && suggest.Closest(kind.Text(), []string{"ApplicationSet"}) != "":
+		meant = "apiVersion: argoproj.io/v1alpha1 and kind: ApplicationSet"
+	}
+	if meant != "" {
+		r.add(d.File, kind.Line, globalignore.Fault{Text: kind.Text(), Problem: "the API server would not know this kind", Fix: "write " + meant})
+	}
 }
 
 // A global is the global rules of one document.
