@@ -68,7 +68,9 @@ func FuzzKeep(f *testing.F) {
 	for seed := range uint64(500) {
 		f.Add(seed)
 	}
-	f.Add(uint64(801)) // an owned map that is empty
+	for _, seed := range []uint64{801, 3343, 4856, 6119, 7607} { // owned maps that are empty or null; twin sources
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		variant := func(n uint64) *v1alpha1.Application {
 			return dice{rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, n))}.application(t)

@@ -151,7 +151,7 @@ func (j *job) plant(want, have parts) (err error) {
 
 // settle runs rounds until one changes nothing. The last one's live side is the desired Application.
 func (j *job) settle(ctx context.Context, want, have parts, ledger *ledger) ([]*round, error) {
-	const mostRounds = 32 // each round leaves fewer differences; this is a backstop
+	const mostRounds = 32 // a backstop: two or three are usual
 	rounds := []*round{j.newRound(have, j.liveTree, ledger)}
 	for {
 		r := rounds[len(rounds)-1]
@@ -159,8 +159,13 @@ func (j *job) settle(ctx context.Context, want, have parts, ledger *ledger) ([]*
 			return nil, err
 		}
 		next, nextTree, err := r.desired(want)
-		if err != nil || equal(nextTree, r.tree) || len(rounds) == mostRounds {
+		if err != nil || len(rounds) == mostRounds {
 			return rounds, err
+		}
+		// Usually that is this round's own input. Kept identities can also make sources pair another
+		// way each time; stopping where the circle closes keeps that from becoming a write loop.
+		if i := slices.IndexFunc(rounds, func(earlier *round) bool { return equal(nextTree, earlier.tree) }); i >= 0 {
+			return rounds[:i+1], nil
 		}
 		if len(rounds) == 1 {
 			if kept, err := r.keepWhatStockIgnores(ctx); kept || err != nil {

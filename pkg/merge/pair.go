@@ -47,7 +47,7 @@ type identity struct {
 
 func (k listKind) identities(list []any) []identity {
 	identities := make([]identity, len(list))
-	count := make(map[identity]int, len(list))
+	earlier := make(map[identity]int, len(list))
 	for i, element := range list {
 		var id identity
 		id.text, id.isString = element.(string)
@@ -60,8 +60,8 @@ func (k listKind) identities(list []any) []identity {
 			id.text, _, _ = strings.Cut(id.text, "=")
 		case plainList, sourceList:
 		}
-		identities[i] = identity{id.text, id.isString, count[id]}
-		count[id]++
+		identities[i] = identity{id.text, id.isString, earlier[id]}
+		earlier[id]++
 	}
 	return identities
 }
@@ -138,14 +138,30 @@ var sameSource = []func(a, b source) bool{
 func pairSources(generated, live []source) []pair {
 	partners := slices.Repeat([]int{-1}, len(generated))
 	taken := make([]bool, len(live))
-	for _, same := range sameSource {
+	for tier, same := range sameSource {
+		free := func(g, l int) bool { return partners[g] < 0 && !taken[l] && same(generated[g], live[l]) }
+		// When one of two twins has changed, order would pair the other with the wrong one.
+		for i := range min(len(generated), len(live)) {
+			if tier < len(sameSource)-1 && free(i, i) && count(generated, generated[i], same) != count(live, live[i], same) {
+				partners[i], taken[i] = i, true
+			}
+		}
 		for g := range generated {
 			for l := 0; l < len(live) && partners[g] < 0; l++ {
-				if !taken[l] && same(generated[g], live[l]) {
+				if free(g, l) {
 					partners[g], taken[l] = l, true
 				}
 			}
 		}
 	}
 	return pairsOf(partners, len(live))
+}
+
+func count(sources []source, like source, same func(a, b source) bool) (n int) {
+	for _, s := range sources {
+		if same(s, like) {
+			n++
+		}
+	}
+	return n
 }

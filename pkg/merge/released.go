@@ -57,15 +57,19 @@ func (r *round) inspectTrusted(path fieldpath.Path) {
 		return ok && digestOf(other, false) == digestOf(value, false)
 	}
 	// Our write leaves a field with its owner only if it leaves it as it was. An empty map, which
-	// normalizing hides, stays theirs when we fill it.
-	_, isMap := value.(tree)
-	_, wasVisible := get(r.liveTree)
-	staysTheirs := same(r.liveTree) || isMap && !wasVisible
+	// normalizing hides, stays theirs when we fill it, and Kubernetes takes null for an empty map.
+	was, wasVisible := get(r.liveTree)
+	staysTheirs := same(r.liveTree) || isMapOrNull(value) && (!wasVisible || isMapOrNull(was))
 	if _, isList := value.([]any); isList {
 		r.trusted.ownsList = true
 	} else if ok && staysTheirs && (same(r.generatedTree) || r.wasReleased(a, value)) {
 		r.trusted.released = r.trusted.released.add(a, digestOf(value, false))
 	}
+}
+
+func isMapOrNull(v any) bool {
+	_, isMap := v.(tree)
+	return isMap || v == nil
 }
 
 func (k *Keeper) preserves(keys []string) bool {

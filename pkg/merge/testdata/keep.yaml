@@ -81,6 +81,12 @@
     - {op: add, path: /spec/sources/1/targetRevision, value: c}
     - {op: add, path: /spec/sources/2/targetRevision, value: b}
     - {op: add, path: /spec/sources/3/targetRevision, value: a}
+- name: when one of two like sources moves, each keeps its own value
+  rule: {jsonPointers: /spec/sources/*/targetRevision}
+  template: {spec: {source: null, sources: [{repoURL: r, chart: redis}, {repoURL: r, chart: redis}]}}
+  edit: &pinned [{op: add, path: /spec/sources/0/targetRevision, value: first}, {op: add, path: /spec/sources/1/targetRevision, value: second}]
+  change: [{op: add, path: /spec/sources/0/repoURL, value: mirror}]
+  want: *pinned
 - name: a list called parameters in a valuesObject has no identities
   rule: {jsonPointers: /spec/source/helm/valuesObject/parameters/0/name}
   template: {spec: {source: {helm: {valuesObject: {parameters: [{name: a}]}}}}}
