@@ -55,13 +55,9 @@ func (c *controller) needsPass(ctx context.Context, owner types.NamespacedName, 
 		return true
 	}
 	state.reporter.Kept(updated.Name, result, last.config.policy)
-	if result.Changed {
-		updated.Remember(result.Ledger())
-		return true
-	}
-	updated.Remember("")
+	updated.Remember(result.Ledger())
 	// A rollout waits for the refresh that it asked for.
-	return len(result.Skipped) > 0 && !last.warned.Swap(true) ||
+	return result.Changed || len(result.Skipped) > 0 && !last.warned.Swap(true) ||
 		last.rolling && old.Annotations[v1alpha1.AnnotationKeyRefresh] != updated.Annotations[v1alpha1.AnnotationKeyRefresh]
 }
 

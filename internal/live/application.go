@@ -48,9 +48,14 @@ func (a *Application) Live() merge.Live {
 	return live
 }
 
-// Remember notes a ledger that is newer than the stored one, or with "" that there is none.
+// Remember notes the ledger to read in place of the stored one, or with "" that there is none.
 // Later versions of the Application inherit it until the controller has written its next ledger.
-func (a *Application) Remember(ledger string) { a.ledger.Store(&ledger) }
+func (a *Application) Remember(ledger string) {
+	if stored := a.Annotations[merge.LedgerAnnotation]; ledger == stored {
+		ledger = stored // one copy is enough
+	}
+	a.ledger.Store(&ledger)
+}
 
 // inherit carries over the ledger that old remembers, or had before someone else changed it.
 func (a *Application) inherit(old *Application) {

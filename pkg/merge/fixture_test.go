@@ -109,12 +109,7 @@ func (w *world) keep() Result {
 }
 
 // see is a pass whose write does not get through.
-func (w *world) see() {
-	result := w.keep()
-	if w.remembered = ""; result.Changed {
-		w.remembered = result.Ledger()
-	}
-}
+func (w *world) see() { w.remembered = w.keep().Ledger() }
 
 // pass reports whether it wrote. A second one must not.
 func (w *world) pass() bool {

@@ -68,7 +68,7 @@ func FuzzKeep(f *testing.F) {
 	for seed := range uint64(500) {
 		f.Add(seed)
 	}
-	for _, seed := range []uint64{801, 3343, 4856, 6119, 7607} { // owned maps that are empty or null; twin sources
+	for _, seed := range []uint64{801, 3343, 4856, 6119, 7607, 8054, 9424, 12283, 25252} { // owned maps that are empty or null; twin sources; indexes that shift
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) {

@@ -31,17 +31,22 @@ type Result struct {
 	// Skipped holds warnings about stock rules that failed, and so selected nothing.
 	Skipped globalignore.Faults
 
-	first *round
+	job   *job
+	first *round // nil if nothing differed
 }
 
 // Ledger returns a ledger of the live Application as Keep saw it, or "" if no rule needs one.
 // Give it to the next Keep of that Application if the desired one has not been written by then:
 // an edit inside a list then stays its author's, though someone else has edited the list since.
 func (r Result) Ledger() string {
-	if r.first == nil || !r.first.ledgered {
+	switch {
+	case r.job == nil || !r.job.ledgered:
 		return ""
+	case r.first != nil:
+		return r.first.record().encode()
 	}
-	return r.first.record().encode()
+	text, _ := r.job.freshLedger(liveParts(r.job.live.Application)) // without one, the stored ledger is read
+	return text
 }
 
 // A RuleError says that a rule could not be run, so the Application must be held.
@@ -111,7 +116,7 @@ func (k *Keeper) Keep(ctx context.Context, generated *v1alpha1.Application, live
 	want, have := k.generatedParts(generated, live.Application), liveParts(live.Application)
 	stored := j.storedLedger()
 	if want.equal(have) && j.ledgerAtRest(stored) {
-		return Result{Desired: live.Application}, nil
+		return Result{Desired: live.Application, job: j}, nil
 	}
 
 	if err := j.plant(want, have); err != nil {
@@ -122,7 +127,7 @@ func (k *Keeper) Keep(ctx context.Context, generated *v1alpha1.Application, live
 		return Result{}, err
 	}
 	last := rounds[len(rounds)-1]
-	result := Result{Desired: live.Application, Differences: differences(rounds), Skipped: j.skipped, first: rounds[0]}
+	result := Result{Desired: live.Application, Differences: differences(rounds), Skipped: j.skipped, job: j, first: rounds[0]}
 	if ledger, write := last.ledgerToWrite(stored, len(rounds) > 1); write {
 		result.Desired, result.Changed = last.have.application(generated, live.Application, ledger), true
 	}
@@ -132,14 +137,25 @@ func (k *Keeper) Keep(ctx context.Context, generated *v1alpha1.Application, live
 // create returns a new Application: as generated, with a first ledger if a rule needs one.
 func (j *job) create(generated *v1alpha1.Application) (Result, error) {
 	absent := &v1alpha1.Application{}
-	want, ledger := j.generatedParts(generated, absent), ""
-	if j.ledgered {
-		if err := j.plant(want, want); err != nil {
-			return Result{}, err
-		}
-		ledger = j.newRound(want, j.generatedTree, nil).record().encode()
+	want := j.generatedParts(generated, absent)
+	ledger, err := j.freshLedger(want)
+	if err != nil {
+		return Result{}, err
 	}
 	return Result{Desired: want.application(generated, absent, ledger), Changed: true}, nil
+}
+
+// freshLedger returns the ledger of an Application that equals its template, or "" if no rule needs one.
+func (j *job) freshLedger(p parts) (string, error) {
+	if !j.ledgered {
+		return "", nil
+	}
+	t, err := p.tree()
+	if err != nil {
+		return "", err
+	}
+	j.generatedTree, j.liveTree = t, t
+	return j.newRound(p, t, nil).record().encode(), nil
 }
 
 func (j *job) plant(want, have parts) (err error) {

@@ -114,7 +114,7 @@ func (m *model) desired(template leaves) leaves {
 // TestModel interleaves template changes, trusted and untrusted edits, passes whose write is lost, and restarts.
 func TestModel(t *testing.T) {
 	const rules = "managedFieldsManagers: trusted-*"
-	for seed := range uint64(150) {
+	for seed := range uint64(250) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			var sources []string
@@ -137,9 +137,11 @@ func TestModel(t *testing.T) {
 					w.see()
 					continue
 				}
-				w.pass()
+				if !w.pass() {
+					w.see() // an edit that needs no write is on record only in memory, so no restart follows it
+				}
 				require.Equal(t, m.desired(leavesOf(w.generated)), leavesOf(w.live), "step %d, by %q", step, manager)
-				m.seen, w.keeper = leavesOf(w.live), keeperOf(t, rules) // a restart: only the Application is left
+				m.seen, w.keeper = leavesOf(w.live), keeperOf(t, rules) // a restart
 			}
 		})
 	}

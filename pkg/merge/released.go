@@ -57,9 +57,10 @@ func (r *round) inspectTrusted(path fieldpath.Path) {
 		return ok && digestOf(other, false) == digestOf(value, false)
 	}
 	// Our write leaves a field with its owner only if it leaves it as it was. An empty map, which
-	// normalizing hides, stays theirs when we fill it, and Kubernetes takes null for an empty map.
+	// normalizing hides, stays theirs when we fill it, and so does a field that goes between null and a filled map.
 	was, wasVisible := get(r.liveTree)
-	staysTheirs := same(r.liveTree) || isMapOrNull(value) && (!wasVisible || isMapOrNull(was))
+	_, isMap := value.(tree)
+	staysTheirs := same(r.liveTree) || isMap && !wasVisible || wasVisible && (isFilledMap(was) && value == nil || was == nil && isFilledMap(value))
 	if _, isList := value.([]any); isList {
 		r.trusted.ownsList = true
 	} else if ok && staysTheirs && (same(r.generatedTree) || r.wasReleased(a, value)) {
@@ -67,9 +68,9 @@ func (r *round) inspectTrusted(path fieldpath.Path) {
 	}
 }
 
-func isMapOrNull(v any) bool {
-	_, isMap := v.(tree)
-	return isMap || v == nil
+func isFilledMap(v any) bool {
+	object, _ := v.(tree)
+	return len(object) > 0
 }
 
 func (k *Keeper) preserves(keys []string) bool {

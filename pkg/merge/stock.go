@@ -35,7 +35,7 @@ func (j *job) addAnnotatedRules(generated *v1alpha1.Application) error {
 // element, and swapping controllers must not revert that.
 func (r *round) keepWhatStockIgnores(ctx context.Context) (bool, error) {
 	stock := slices.DeleteFunc(slices.Clone(r.rules), func(r rule) bool { return !r.Stock || len(r.Selectors) == 0 })
-	if len(stock) == 0 || !r.revertsOnlyMoves() {
+	if len(stock) == 0 || !r.revertsOnlyInLists() {
 		return false, nil
 	}
 	if err := r.loadEnvelope(); err != nil {
@@ -67,29 +67,14 @@ func (r *round) keepWhatStockIgnores(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// revertsOnlyMoves reports whether all that is reverted lies in lists whose elements do not line up.
-func (r *round) revertsOnlyMoves() bool {
+// revertsOnlyInLists reports whether all that is reverted lies in lists. Elsewhere, the two
+// controllers see the same differences.
+func (r *round) revertsOnlyInLists() bool {
 	only := true
 	r.root.each(func(n *node) {
-		if len(n.children) > 0 || n.isKept() {
-			return
-		}
-		moved := false
-		for above := n; above != nil; above = above.parent {
-			moved = moved || slices.ContainsFunc(above.pairs, func(p pair) bool { return p.generated != p.live })
-		}
-		only = only && (moved || n.element != nil || n.list != nil && r.countsPositions())
+		only = only && (len(n.children) > 0 || n.isKept() || n.list != nil || n.element != nil)
 	})
 	return only
-}
-
-// countsPositions reports whether a stock rule may delete an element, and so shift those that a later one names.
-func (r *round) countsPositions() bool {
-	return slices.ContainsFunc(r.rules, func(r rule) bool {
-		return r.Stock && slices.ContainsFunc(r.Selectors, func(s *globalignore.Selector) bool {
-			return slices.ContainsFunc(s.Reach(), globalignore.Path.EndsInIndex)
-		})
-	})
 }
 
 // without returns a copy of a value that lacks what the paths select, and whether they select anything.
