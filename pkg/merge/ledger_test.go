@@ -154,6 +154,8 @@ func TestEditsInsideLists(t *testing.T) {
 	})
 	t.Run("an edit goes when its manager is no longer trusted", func(t *testing.T) {
 		w := keptAcrossOurWrite(t)
+		w.keeper = keeperOf(t, "")
+		assert.Equal(t, []string{"updater"}, w.keep().Differences[0].Managers)
 		w.keeper = keeperOf(t, "managedFieldsManagers: other")
 		w.pass()
 		w.has(put(tagField, "v1"))

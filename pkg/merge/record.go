@@ -37,15 +37,12 @@ func (j *job) storedLedger() *ledger {
 	return &ledger{unreadable: true, foreign: true}
 }
 
+// ledgerToRead counts even when no rule names a manager any more, to say whose edits are reverted.
 func (j *job) ledgerToRead(stored *ledger) *ledger {
-	switch {
-	case !j.ledgered:
-		return nil
-	case j.live.Ledger != "":
+	if j.live.Ledger != "" {
 		return decodeLedger(j.live.Ledger)
-	default:
-		return stored
 	}
+	return stored
 }
 
 // ledgerAtRest reports whether the stored ledger surely needs no write, given that nothing differs.
