@@ -91,14 +91,14 @@ var (
 // may hold any tool's templates.
 func read(name string, r io.Reader, named bool, visit func(Document)) error {
 	text, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	if err != nil {
+	switch {
+	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
-	} else if len(text) > MaxBytes {
+	case len(text) > MaxBytes:
 		return fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
-	} else if len(text) == 0 && name == stdinName {
+	case len(text) == 0 && name == stdinName:
 		return errors.New("standard input is empty: did the command before this one fail?")
-	}
-	if json.Valid(text) {
+	case json.Valid(text):
 		text = surrogatePair.ReplaceAllFunc(text, joinSurrogates)
 	}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {

@@ -88,4 +88,3 @@ func (r *Reporter) reportDifferences(p *pass.Pass) {
 	r.generation = p.Set.Generation
 	r.reportFights(p, edits)
 }
-
