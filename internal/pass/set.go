@@ -14,6 +14,11 @@ import (
 // HoldReason is the reason of the ErrorOccurred condition of a set whose updates are held.
 const HoldReason = "UpdatesHeld"
 
+const holdPrefix = "updates are held: "
+
+// HoldMessage words a pass's Hold, which must not be nil, for conditions and events.
+func (p *Pass) HoldMessage() string { return holdPrefix + p.Hold.Error() }
+
 // A setClient shows the reconciler the view of the ApplicationSet, and writes the real one.
 type setClient struct {
 	pass     *Pass
@@ -98,12 +103,11 @@ func (c *setClient) updateStatus(ctx context.Context, view *v1alpha1.Application
 
 // showHold lays the hold over the reconciler's conditions, after an error of its own if it has one.
 func (c *setClient) showHold(status *v1alpha1.ApplicationSetStatus) {
-	const held = "updates are held: "
-	reason, message := HoldReason, held+c.pass.Hold.Error()
+	reason, message := HoldReason, c.pass.HoldMessage()
 	for _, condition := range status.Conditions {
 		if condition.Type == v1alpha1.ApplicationSetConditionErrorOccurred &&
 			condition.Status == v1alpha1.ApplicationSetConditionStatusTrue && condition.Reason != HoldReason {
-			own, _, _ := strings.Cut(condition.Message, "; "+held)
+			own, _, _ := strings.Cut(condition.Message, "; "+holdPrefix)
 			reason, message = condition.Reason, own+"; "+message
 		}
 	}

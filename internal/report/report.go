@@ -122,7 +122,7 @@ func (r *Reporter) Finished(p *pass.Pass) {
 		r.standing(p, pass.HoldReason, "")
 		metrics.Held.DeleteLabelValues(r.key.Namespace, r.key.Name)
 	} else {
-		r.standing(p, pass.HoldReason, "updates are held: "+p.Hold.Error())
+		r.standing(p, pass.HoldReason, p.HoldMessage())
 		metrics.Held.WithLabelValues(r.key.Namespace, r.key.Name).Set(float64(held))
 	}
 	if p.GenerationError == nil {

@@ -123,11 +123,16 @@ func (r *round) selectPaths(ctx context.Context, rule rule, selector *globaligno
 		r.skip(rule.Fault(selector.Text, "skipped: "+run.Error(), ""))
 		return paths, nil
 	}
-	err = &RuleError{rule.Rule, selector.Text, run}
+	return nil, r.fail(rule, selector, run)
+}
+
+// fail returns the error of a selector's run, and remembers it if the run went over its limits.
+func (k *Keeper) fail(rule rule, selector *globalignore.Selector, run *globalignore.RunError) error {
+	err := &RuleError{rule.Rule, selector.Text, run}
 	if run.OverLimit {
-		r.overLimit.Store(selector, err)
+		k.overLimit.Store(selector, err)
 	}
-	return nil, err
+	return err
 }
 
 func (j *job) skip(fault globalignore.Fault) {

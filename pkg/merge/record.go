@@ -75,13 +75,10 @@ func (r *round) record() *ledger {
 	fits := func(l *ledger, depth int) bool {
 		l.Depth, l.Seen = depth, nil
 		room := (MaxLedgerBytes - len(l.encode()) - len(`,"seen":""`)) / 4 * 3 / entrySize
-		s := surveyor{depth: depth, room: room}
-		if s.walk(r.tree["spec"], address{}, "spec", 1, false, false); s.room < 0 {
+		if grain(depth).count(r.tree["spec"], 1, false) > room {
 			return false
 		}
-		s.write = true
-		s.walk(r.tree["spec"], address{}.key("spec"), "spec", 1, false, false)
-		l.Seen = s.seen
+		l.Seen = grain(depth).survey(nil, r.tree["spec"], address{}.key("spec"), "spec", 1, false, false)
 		return true
 	}
 
@@ -148,39 +145,51 @@ func (r *round) keptEdits() iter.Seq2[*node, string] {
 	}
 }
 
-// A surveyor counts, and then digests, the nodes of a spec's lists.
-type surveyor struct {
-	depth int // where to stop, unless zero
-	room  int
-	write bool
-	seen  entries
+// A grain is a ledger's Depth: where Seen stops, unless it is zero.
+type grain int
+
+// lists reports whether Seen has an entry for a node.
+func (g grain) lists(v any, depth int, inList bool) bool {
+	_, isObject := v.(tree)
+	return inList || isObject && depth == int(g)
 }
 
-func (s *surveyor) walk(v any, at address, key string, depth int, inList, inValues bool) {
-	object, isObject := v.(tree)
+// count returns how many entries survey would make, without the cost of their digests.
+func (g grain) count(v any, depth int, inList bool) (n int) {
+	object, _ := v.(tree)
 	list, isList := v.([]any)
-	inList = inList || isList
-	if inList || isObject && depth == s.depth {
-		if s.room--; s.write {
-			s.seen = s.seen.add(at, digestOf(v, depth == s.depth))
-		}
+	if g.lists(v, depth, inList || isList) {
+		n++
+	}
+	if depth == int(g) {
+		return n
+	}
+	for _, child := range object {
+		n += g.count(child, depth+1, inList)
+	}
+	for _, child := range list {
+		n += g.count(child, depth+1, true)
+	}
+	return n
+}
+
+// survey appends the entries of a node and of all beneath it.
+func (g grain) survey(seen entries, v any, at address, key string, depth int, inList, inValues bool) entries {
+	object, _ := v.(tree)
+	list, isList := v.([]any)
+	if g.lists(v, depth, inList || isList) {
+		seen = seen.add(at, digestOf(v, depth == int(g)))
 	}
 	switch {
-	case depth == s.depth:
-	case !s.write:
-		for _, child := range object {
-			s.walk(child, at, "", depth+1, inList, false)
-		}
-		for _, child := range list {
-			s.walk(child, at, "", depth+1, true, false)
-		}
-	case isObject:
-		for _, name := range sortedKeys(object) {
-			s.walk(object[name], at.key(name), name, depth+1, inList, inValues || key == "valuesObject")
-		}
+	case depth == int(g):
 	case isList:
 		for i, id := range kindOfList(key, inValues).identities(list) {
-			s.walk(list[i], at.element(id), "", depth+1, true, inValues)
+			seen = g.survey(seen, list[i], at.element(id), "", depth+1, true, inValues)
+		}
+	default:
+		for _, name := range sortedKeys(object) {
+			seen = g.survey(seen, object[name], at.key(name), name, depth+1, inList, inValues || key == "valuesObject")
 		}
 	}
+	return seen
 }

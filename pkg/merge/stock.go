@@ -47,9 +47,7 @@ func (r *round) keepWhatStockIgnores(ctx context.Context) (bool, error) {
 			for i, side := range sides {
 				paths, err := selector.SelectIn(ctx, side)
 				if run, ok := errors.AsType[*globalignore.RunError](err); ok && run.OverLimit {
-					err = &RuleError{rule.Rule, selector.Text, run}
-					r.overLimit.Store(selector, err)
-					return false, err
+					return false, r.fail(rule, selector, run)
 				}
 				rest, _ := without(side, paths)
 				sides[i], _ = rest.(tree)
