@@ -66,6 +66,7 @@ func (o *Options) NewRunner(ctx context.Context, connection Connection, c client
 	store := live.NewStore(apps.ArgoprojV1alpha1().RESTClient(), connection.Watched(), o.Bool("dry-run"))
 	return &pass.Runner{
 		APIReader: apiReader, AppClientset: apps, Store: store, Writer: store,
+		Sets: live.NewSets(apps.ArgoprojV1alpha1().RESTClient(), connection.Watched()),
 		Reconciler: controllers.ApplicationSetReconciler{
 			Client: c, Scheme: c.Scheme(), KubeClientset: kube, ArgoDB: database, ClusterInformer: clusters,
 			Generators:                   generators.GetGenerators(ctx, c, kube, namespace, repos, dynamicClient, scm, clusters),

@@ -34,6 +34,9 @@ type controller struct {
 
 	queue atomic.Pointer[queue] // nil until this replica leads
 	sets  sync.Map              // types.NamespacedName -> *setState
+
+	clustersReady   chan struct{}
+	awaitingCluster sync.Map // the names of the sets that have a destination that was not found
 }
 
 // A setState is what is remembered of an ApplicationSet between passes.
@@ -59,7 +62,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !c.connection.Allows(request.Namespace) {
 		return reconcile.Result{}, nil
 	}
-	for _, ready := range []<-chan struct{}{c.config.ready, c.runner.Store.Synced()} {
+	for _, ready := range []<-chan struct{}{c.config.ready, c.clustersReady, c.runner.Store.Synced()} {
 		select {
 		case <-ready:
 		case <-ctx.Done():
@@ -98,8 +101,7 @@ func (c *controller) readSet(ctx context.Context, key types.NamespacedName, stat
 	if err := c.client.Get(ctx, key, set); err != nil || !live.Newer(state.version, set.ResourceVersion) {
 		return set, err
 	}
-	set = &v1alpha1.ApplicationSet{}
-	return set, c.runner.APIReader.Get(ctx, key, set)
+	return c.runner.Sets.Get(ctx, key)
 }
 
 // An observer follows one pass.
@@ -129,6 +131,10 @@ func (o *observer) Decided(p *pass.Pass) {
 		o.state.last.Store(nil) // any edit may end the hold
 	}
 	o.state.reporter.Decided(p, o.began.policy)
+}
+
+func (o *observer) MissedCluster(p *pass.Pass) {
+	o.awaitingCluster.Store(client.ObjectKeyFromObject(p.Set), true)
 }
 
 // Superseded lets a rule that is added during a long rollout protect the Applications still to come.

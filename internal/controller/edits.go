@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -39,6 +40,9 @@ func (c *controller) needsPass(ctx context.Context, owner types.NamespacedName, 
 	if !ok {
 		return edited
 	}
+	if old.Unreadable != nil || updated.Unreadable != nil {
+		return (old.Unreadable == nil) != (updated.Unreadable == nil)
+	}
 	state := known.(*setState)
 	last := state.last.Load()
 	if last == nil || last.generated[updated.Name] == nil || !edited && !last.keeper.ReadsAll() {
@@ -56,9 +60,9 @@ func (c *controller) needsPass(ctx context.Context, owner types.NamespacedName, 
 	}
 	state.reporter.Kept(updated.Name, result, last.config.policy)
 	updated.Remember(result.Ledger())
-	// A rollout waits for the refresh that it asked for.
+	// A rollout goes by labels, and waits for the refresh that it asked for.
 	return result.Changed || len(result.Skipped) > 0 && !last.warned.Swap(true) ||
-		last.rolling && old.Annotations[v1alpha1.AnnotationKeyRefresh] != updated.Annotations[v1alpha1.AnnotationKeyRefresh]
+		last.rolling && (!maps.Equal(old.Labels, updated.Labels) || old.Annotations[v1alpha1.AnnotationKeyRefresh] != updated.Annotations[v1alpha1.AnnotationKeyRefresh])
 }
 
 // progressed reports whether an Application's status has changed in a way that moves a rollout on.

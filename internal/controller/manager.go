@@ -20,6 +20,9 @@ import (
 	"github.com/argoproj/argo-cd/v3/util/settings"
 	"github.com/argoproj/pkg/v2/stats"
 	log "github.com/sirupsen/logrus"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,18 +53,24 @@ func Run(ctx context.Context, options Options) error {
 	flags := options.ArgoCD
 	cli.SetLogFormat(flags.String("logformat"))
 	cli.SetLogLevel(flags.LogLevel())
-	ctrl.SetLogger(argolog.NewLogrusLogger(argolog.NewWithCurrentConfig()))
+	log.SetFormatter(pass.QuietFormatter{Formatter: log.StandardLogger().Formatter})
+	logger := argolog.NewLogrusLogger(argolog.NewWithCurrentConfig())
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
 
 	connection, err := flags.Connection()
 	if err != nil {
 		return err
 	}
 	log.WithFields(log.Fields{"version": version.String(), "namespace": connection.Namespace}).Info("appset-ext is starting")
-	mgr, err := newManager(options, connection)
+	connection.Config.Wrap(new(watchMonitor).wrap)
+	var runner *pass.Runner
+	mgr, err := newManager(options, connection, func() toolscache.ListerWatcher { return runner.Sets.ListWatch() })
 	if err != nil {
 		return err
 	}
-	runner, argoSettings, err := flags.NewRunner(ctx, connection, mgr.GetClient(), mgr.GetAPIReader())
+	var argoSettings *settings.SettingsManager
+	runner, argoSettings, err = flags.NewRunner(ctx, connection, mgr.GetClient(), mgr.GetAPIReader())
 	if err != nil {
 		return err
 	}
@@ -77,24 +86,38 @@ func Run(ctx context.Context, options Options) error {
 
 	// A source of its own, so that Argo CD's event for each write does not use up the rate limit of ours.
 	recorder := mgr.GetEventRecorderFor("appset-ext") //nolint:staticcheck // as above
-	c := &controller{connection: connection, runner: runner, recorder: recorder, client: mgr.GetClient()}
+	c := &controller{connection: connection, runner: runner, recorder: recorder, client: mgr.GetClient(), clustersReady: make(chan struct{})}
 	c.config = newConfigWatcher(options.Rules, recorder, func() { c.enqueueAll(ctx) })
 	go runner.Store.Watch(ctx, func(old, updated *live.Application) { c.applicationChanged(ctx, old, updated) })
 	go c.config.watch(ctx, runner.Reconciler.KubeClientset, connection.Namespace)
-	if err := argocd.WatchClusters(ctx, runner); err != nil {
-		return err
-	}
 
-	if err := errors.Join(addWebhook(mgr, flags, argoSettings, runner), c.watch(mgr, flags)); err != nil {
+	// These wait for watches, so they run under the manager, whose metrics show one that fails.
+	if err := errors.Join(c.watch(mgr, flags),
+		mgr.Add(onEveryReplica(func(ctx context.Context) error { return c.watchClusters(ctx, argoSettings) })),
+		mgr.Add(onEveryReplica(func(ctx context.Context) error { return serveWebhook(ctx, flags, argoSettings, runner) })),
+	); err != nil {
 		return err
 	}
 	stats.StartStatsTicker(10 * time.Minute)
 	return mgr.Start(ctx)
 }
 
-func newManager(options Options, connection argocd.Connection) (ctrl.Manager, error) {
+// onEveryReplica is work that does not wait for the leader election.
+type onEveryReplica func(context.Context) error
+
+func (f onEveryReplica) Start(ctx context.Context) error { return f(ctx) }
+
+func (onEveryReplica) NeedLeaderElection() bool { return false }
+
+func newManager(options Options, connection argocd.Connection, sets func() toolscache.ListerWatcher) (ctrl.Manager, error) {
 	flags := options.ArgoCD
 	cached := cache.Options{SyncPeriod: new(flags.Duration("cache-sync-period")), DefaultTransform: cache.TransformStripManagedFields()}
+	cached.NewInformer = func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		if _, ok := kind.(*v1alpha1.ApplicationSet); ok {
+			source = sets()
+		}
+		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
+	}
 	if namespace := connection.Watched(); namespace != "" {
 		cached.DefaultNamespaces = map[string]cache.Config{namespace: {}}
 	}
@@ -122,16 +145,17 @@ func newManager(options Options, connection argocd.Connection) (ctrl.Manager, er
 	return mgr, nil
 }
 
-func addWebhook(mgr ctrl.Manager, flags *argocd.Options, argoSettings *settings.SettingsManager, runner *pass.Runner) error {
-	handler, err := webhook.NewWebhookHandler(flags.Int("webhook-parallelism-limit"), argoSettings, mgr.GetClient(), runner.Reconciler.Generators)
+func serveWebhook(ctx context.Context, flags *argocd.Options, argoSettings *settings.SettingsManager, runner *pass.Runner) error {
+	handler, err := webhook.NewWebhookHandler(flags.Int("webhook-parallelism-limit"), argoSettings, runner.Reconciler.Client, runner.Reconciler.Generators)
 	if err != nil {
 		log.WithError(err).Error("running without the webhook") // as Argo CD's controller does
 		return nil
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/webhook", handler.Handler)
-	return mgr.Add(&manager.Server{
+	server := &manager.Server{
 		Name: "webhook", ShutdownTimeout: new(5 * time.Second),
 		Server: &http.Server{Addr: flags.String("webhook-addr"), Handler: mux, ReadHeaderTimeout: 30 * time.Second},
-	})
+	}
+	return server.Start(ctx)
 }

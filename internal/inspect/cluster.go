@@ -66,7 +66,7 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 
-	if c.runner, _, err = options.ArgoCD.NewRunner(ctx, connection, readOnly{direct}, direct); err != nil {
+	if c.runner, _, err = options.ArgoCD.NewRunner(ctx, connection, newReadOnly(direct), direct); err != nil {
 		return nil, err
 	}
 	c.runner.AppClientset = noRefreshes()

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/argoproj/argo-cd/v3/applicationset/utils"
-	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -71,14 +69,14 @@ func (c *Cluster) Explain(ctx context.Context, name string) (*Explanation, error
 	for _, fault := range slices.Concat(p.Faults.Warnings(), item.Result.Skipped) {
 		e.Warnings = append(e.Warnings, fault.String())
 	}
-	differences, settings := item.Result.Differences, &c.runner.Reconciler
+	differences := item.Result.Differences
 	if item.Held != nil {
 		e.Held = item.Held.Error()
 		if differences, err = merge.Compare(item.Generated, &item.Live.Application); err != nil {
 			return nil, err
 		}
-	} else if policy := utils.DefaultPolicy(p.Set.Spec.SyncPolicy, settings.Policy, settings.EnablePolicyOverride); !policy.AllowUpdate() {
-		e.Held = "the policy " + string(policy) + " allows no updates"
+	} else if !p.Policy.AllowUpdate() {
+		e.Held = "the policy " + string(p.Policy) + " allows no updates"
 	}
 	for _, d := range differences {
 		e.Fields = append(e.Fields, e.field(d))
@@ -92,6 +90,9 @@ func (c *Cluster) Explain(ctx context.Context, name string) (*Explanation, error
 // decideFor runs a pass of an Application's set as far as its decision.
 func (c *Cluster) decideFor(ctx context.Context, key types.NamespacedName) (*pass.Pass, error) {
 	app, err := c.runner.Store.Read(ctx, key)
+	if err == nil {
+		err = app.Unreadable
+	}
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("there is no Application %q in the namespace %q: give Argo CD's namespace with -n, or write NAMESPACE/NAME", key.Name, key.Namespace)
 	} else if err != nil {
@@ -101,8 +102,8 @@ func (c *Cluster) decideFor(ctx context.Context, key types.NamespacedName) (*pas
 	if !ok {
 		return nil, fmt.Errorf("no ApplicationSet owns %s, so no rule applies to it", key)
 	}
-	set := &v1alpha1.ApplicationSet{}
-	if err := c.client.Get(ctx, owner, set); err != nil {
+	set, err := c.runner.Sets.Get(ctx, owner)
+	if err != nil {
 		return nil, err
 	}
 
@@ -114,10 +115,26 @@ func (c *Cluster) decideFor(ctx context.Context, key types.NamespacedName) (*pas
 		return nil, fmt.Errorf("cannot generate the ApplicationSet %s: %w%s", owner, p.GenerationError, podHint)
 	}
 	if p.Item(key.Name) == nil {
-		return nil, fmt.Errorf("the ApplicationSet %s no longer generates %s, and no rule stops a delete", owner, key.Name)
+		return nil, fmt.Errorf("the ApplicationSet %s no longer generates %s, %s", owner, key.Name, fateOfTheUngenerated(p))
+	}
+	if p.Rolling { // a rule that fails on any Application holds them all
+		if err := c.runner.Store.Load(ctx); err != nil {
+			return nil, err
+		}
 	}
 	p.Decide(ctx)
 	return p, nil
+}
+
+func fateOfTheUngenerated(p *pass.Pass) string {
+	switch {
+	case p.NoDeletes != nil:
+		return "which is not deleted: " + p.NoDeletes.Error()
+	case !p.Policy.AllowDelete():
+		return "which stays, as the policy " + string(p.Policy) + " allows no deletes"
+	default:
+		return "and no rule stops a delete"
+	}
 }
 
 func (e *Explanation) field(d merge.Difference) Field {

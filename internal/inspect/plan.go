@@ -10,7 +10,6 @@ import (
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"golang.org/x/sync/errgroup"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/appset-ext/appset-ext/internal/pass"
 	"github.com/appset-ext/appset-ext/internal/terminal"
@@ -101,13 +100,13 @@ func (c *Cluster) Plan(ctx context.Context, proposal Proposal, progress *Progres
 }
 
 func (c *Cluster) targets(ctx context.Context, proposal Proposal) ([]target, error) {
-	var list v1alpha1.ApplicationSetList
-	if err := c.client.List(ctx, &list, client.InNamespace(c.connection.Watched())); err != nil {
+	sets, err := c.runner.Sets.List(ctx)
+	if err != nil {
 		return nil, err
 	}
 	byKey := map[string]target{}
-	for i := range list.Items {
-		if set := &list.Items[i]; c.connection.Allows(set.Namespace) {
+	for _, set := range sets {
+		if c.connection.Allows(set.Namespace) {
 			byKey[set.QualifiedName()] = target{set, set}
 		}
 	}
@@ -119,6 +118,7 @@ func (c *Cluster) targets(ctx context.Context, proposal Proposal) ([]target, err
 		if t.proposed != t.now {
 			return nil, fmt.Errorf("%s is proposed twice", set.QualifiedName())
 		}
+		set.Generation = 0        // or it would be taken to have the live spec's unknown fields
 		set.ResourceVersion = "0" // the reconciler makes no patch without one
 		if t.proposed = set; t.now != nil {
 			set.UID, set.DeletionTimestamp, set.Status = t.now.UID, t.now.DeletionTimestamp, t.now.Status

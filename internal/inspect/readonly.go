@@ -10,27 +10,43 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/appset-ext/appset-ext/internal/refuse"
 )
 
-// readOnly drops the writes that a pass makes to its ApplicationSet.
-type readOnly struct{ client.Client }
-
-func (readOnly) Create(context.Context, client.Object, ...client.CreateOption) error { return nil }
-
-func (readOnly) Update(context.Context, client.Object, ...client.UpdateOption) error { return nil }
-
-func (readOnly) Delete(context.Context, client.Object, ...client.DeleteOption) error { return nil }
-
-func (readOnly) Patch(context.Context, client.Object, client.Patch, ...client.PatchOption) error {
-	return nil
+// readOnly passes reads on, drops the writes that a pass makes to its ApplicationSet, and refuses the rest.
+type readOnly struct {
+	client.Client // refuses
+	reader        client.Reader
 }
 
-func (readOnly) Status() client.SubResourceWriter { return noStatus{} }
+func newReadOnly(direct client.Client) readOnly { return readOnly{refuse.Client(direct), direct} }
+
+func (c readOnly) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	return c.reader.Get(ctx, key, object, options...)
+}
+
+func (c readOnly) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	return c.reader.List(ctx, list, options...)
+}
+
+func (readOnly) Patch(_ context.Context, object client.Object, _ client.Patch, _ ...client.PatchOption) error {
+	return dropIfSet("Patch", object)
+}
+
+func (c readOnly) Status() client.SubResourceWriter { return noStatus{c.Client.Status()} }
 
 type noStatus struct{ client.SubResourceWriter }
 
-func (noStatus) Update(context.Context, client.Object, ...client.SubResourceUpdateOption) error {
-	return nil
+func (noStatus) Update(_ context.Context, object client.Object, _ ...client.SubResourceUpdateOption) error {
+	return dropIfSet("status Update", object)
+}
+
+func dropIfSet(verb string, object client.Object) error {
+	if _, ok := object.(*v1alpha1.ApplicationSet); ok {
+		return nil
+	}
+	return refuse.Call(verb, object)
 }
 
 // noRefreshes drops the refreshes that a rollout asks of Applications.

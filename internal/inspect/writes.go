@@ -83,6 +83,9 @@ func (r *recorder) Delete(_ context.Context, app *v1alpha1.Application, _ *metav
 }
 
 func (r *recorder) Update(_ context.Context, base *live.Application, plan live.Plan) (bool, error) {
+	if base.Unreadable != nil {
+		return false, base.Unreadable
+	}
 	target, err := plan(base)
 	if err != nil {
 		return false, err

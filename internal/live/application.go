@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/appset-ext/appset-ext/pkg/merge"
 )
@@ -27,6 +28,8 @@ import (
 // It is shared: never change it, and never send it back whole.
 type Application struct {
 	v1alpha1.Application
+	// Unreadable, unless nil, is why only the metadata could be decoded. Such an Application is never written.
+	Unreadable error
 
 	packed  []byte
 	replied bool // it came in a reply, and the watch has yet to get there; guarded by the store
@@ -90,18 +93,10 @@ func (a *Application) Owner() (types.NamespacedName, bool) {
 // trimmed is what is decoded of an Application. Of status, that is what Argo CD's reconciler and
 // its progressive syncs read.
 type trimmed struct {
-	Metadata struct {
-		metav1.ObjectMeta
-		ManagedFields []struct {
-			Manager  string `json:"manager"`
-			FieldsV1 struct {
-				Metadata jsontext.Value `json:"f:metadata,omitzero"`
-				Spec     jsontext.Value `json:"f:spec,omitzero"`
-			} `json:"fieldsV1"`
-		} `json:"managedFields"`
-	} `json:"metadata"`
-	Spec      *v1alpha1.ApplicationSpec `json:"spec"`
-	Operation *v1alpha1.Operation       `json:"operation"`
+	Metadata trimmedMetadata `json:"metadata"`
+	// Argo CD's types are left to Kubernetes' own decoder, as asKubernetes refuses some of their tags.
+	Spec      jsontext.Value `json:"spec"`
+	Operation jsontext.Value `json:"operation"`
 	Status    struct {
 		Health struct {
 			Status health.HealthStatusCode `json:"status"`
@@ -122,20 +117,46 @@ type trimmed struct {
 	} `json:"status"`
 }
 
+type trimmedMetadata struct {
+	metav1.ObjectMeta
+	ManagedFields []struct {
+		Manager  string `json:"manager"`
+		FieldsV1 struct {
+			Metadata jsontext.Value `json:"f:metadata,omitzero"`
+			Spec     jsontext.Value `json:"f:spec,omitzero"`
+		} `json:"fieldsV1"`
+	} `json:"managedFields"`
+}
+
 // asKubernetes decodes as Kubernetes' clients do, without their second scan of the input.
 var asKubernetes = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.MatchCaseInsensitiveNames(false),
 	jsonv1.ReportErrorsWithLegacySemantics(false))
 
 var packBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
+// decode fails only if not even the metadata can be read.
 func decode(text []byte) (*Application, error) {
 	a := &Application{}
-	t := trimmed{Spec: &a.Spec}
-	if err := json.Unmarshal(text, &t, asKubernetes); err != nil {
-		return nil, fmt.Errorf("decoding Application %q: %w", t.Metadata.Name, err)
+	var t trimmed
+	err := json.Unmarshal(text, &t, asKubernetes)
+	if err == nil && t.Spec != nil {
+		err = kjson.UnmarshalCaseSensitivePreserveInts(t.Spec, &a.Spec)
+	}
+	if err == nil && t.Operation != nil {
+		err = kjson.UnmarshalCaseSensitivePreserveInts(t.Operation, &a.Operation)
+	}
+	if err != nil {
+		var only struct {
+			Metadata trimmedMetadata `json:"metadata"`
+		}
+		if err := json.Unmarshal(text, &only, asKubernetes); err != nil {
+			return nil, fmt.Errorf("decoding an Application: %w", err)
+		}
+		t = trimmed{Metadata: only.Metadata}
+		a = &Application{Unreadable: fmt.Errorf("the Application %q cannot be read: %w", t.Metadata.Name, err)}
 	}
 	a.SetGroupVersionKind(v1alpha1.ApplicationSchemaGroupVersionKind)
-	a.ObjectMeta, a.Operation = t.Metadata.ObjectMeta, t.Operation
+	a.ObjectMeta = t.Metadata.ObjectMeta
 	for _, entry := range t.Metadata.ManagedFields {
 		if entry.FieldsV1.Metadata == nil && entry.FieldsV1.Spec == nil {
 			continue

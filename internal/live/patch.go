@@ -56,6 +56,10 @@ func Changes(from, to *v1alpha1.Application) ([]Operation, error) {
 	return appendChanges(nil, "", "", before, after), nil
 }
 
+// mostKeysPatched keeps a patch below the API server's limit of 10,000 operations. Only maps of
+// labels and the like have so many keys, and an Application has few of those.
+const mostKeysPatched = 200
+
 // appendChanges goes into maps, so that fields of a newer CRD stay. Anything else is written whole.
 func appendChanges(patch []Operation, path, key string, before, after json.RawMessage) []Operation {
 	var old, updated object
@@ -73,6 +77,10 @@ func appendChanges(patch []Operation, path, key string, before, after json.RawMe
 		if updated[key] == nil {
 			keys = append(keys, key)
 		}
+	}
+	keys = slices.DeleteFunc(keys, func(key string) bool { return bytes.Equal(old[key], updated[key]) })
+	if len(keys) > mostKeysPatched {
+		return append(patch, Operation{Op: "add", Path: path, Value: after})
 	}
 	slices.Sort(keys)
 	for _, key := range keys {

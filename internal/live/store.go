@@ -7,7 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application"
+	log "github.com/sirupsen/logrus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -18,10 +19,9 @@ import (
 // A Store holds the newest known version of each Application, from the watch or from the reply to
 // a write, so a pass always sees the writes of the one before.
 type Store struct {
-	client    rest.Interface
-	namespace string
-	dryRun    bool
-	onChange  func(old, updated *Application)
+	resource resource[*Application]
+	dryRun   bool
+	onChange func(old, updated *Application)
 
 	synced     chan struct{}
 	markSynced func()
@@ -36,7 +36,8 @@ type Store struct {
 // argoproj.io/v1alpha1. With dryRun, replies to writes are not stored.
 func NewStore(client rest.Interface, namespace string, dryRun bool) *Store {
 	s := &Store{
-		client: client, namespace: namespace, dryRun: dryRun, onChange: func(_, _ *Application) {}, synced: make(chan struct{}),
+		resource: resource[*Application]{client, namespace, application.ApplicationPlural, decode},
+		dryRun:   dryRun, onChange: func(_, _ *Application) {}, synced: make(chan struct{}),
 		apps: map[types.NamespacedName]*Application{}, byOwner: map[types.NamespacedName]map[string]*Application{},
 	}
 	s.markSynced = sync.OnceFunc(func() { close(s.synced) })
@@ -47,7 +48,7 @@ func NewStore(client rest.Interface, namespace string, dryRun bool) *Store {
 // goroutines, after each change to a known Application; updated is nil for a deletion.
 func (s *Store) Watch(ctx context.Context, onChange func(old, updated *Application)) {
 	s.onChange = onChange
-	cache.NewReflectorWithOptions(s.listWatch(), &Application{}, feed{s}, cache.ReflectorOptions{Name: "applications"}).RunWithContext(ctx)
+	cache.NewReflectorWithOptions(s.resource.listWatch(), &Application{}, feed{s}, cache.ReflectorOptions{Name: "applications"}).RunWithContext(ctx)
 }
 
 // Synced is closed once the store has been filled.
@@ -55,14 +56,8 @@ func (s *Store) Synced() <-chan struct{} { return s.synced }
 
 // Load fills the store once, in place of Watch.
 func (s *Store) Load(ctx context.Context) error {
-	list, err := s.list(ctx, metav1.ListOptions{})
-	if err != nil {
-		return err
-	}
-	for _, item := range list.(*metainternalversion.List).Items {
-		s.put(item.(*Application), false)
-	}
-	return nil
+	_, err := s.resource.list(ctx, metav1.ListOptions{}, func(app *Application) { s.put(app, false) })
+	return err
 }
 
 // Get returns nil for an Application that does not exist.
@@ -118,6 +113,9 @@ func (s *Store) put(app *Application, fromWatch bool) *Application {
 	}
 	s.mu.Unlock()
 
+	if app.Unreadable != nil && (old == nil || old.Unreadable == nil) {
+		log.WithField("application", app.Key()).WithError(app.Unreadable).Error("an Application is left alone until it is mended")
+	}
 	if old != nil {
 		s.onChange(old, app)
 	}

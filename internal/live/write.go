@@ -14,27 +14,15 @@ import (
 )
 
 // ErrContended says that an Application kept changing while it was to be updated.
-var ErrContended = errors.New("the Application was changed meanwhile")
+var ErrContended = errors.New("each try met a conflict")
 
 // A Plan says what a version of an Application should become: its labels, annotations, finalizers,
 // owner references, spec and operation.
 type Plan func(current *Application) (*v1alpha1.Application, error)
 
-func at(request *rest.Request, key types.NamespacedName) *rest.Request {
-	return request.Namespace(key.Namespace).Resource(application.ApplicationPlural).Name(key.Name)
-}
-
-func reply(result rest.Result) (*Application, error) {
-	if err := result.Error(); err != nil {
-		return nil, err
-	}
-	text, _ := result.Raw()
-	return decode(text)
-}
-
 // Read gets an Application from the API server, and returns the newest version known.
 func (s *Store) Read(ctx context.Context, key types.NamespacedName) (*Application, error) {
-	app, err := reply(at(s.client.Get(), key).Do(ctx))
+	app, err := s.resource.get(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +37,7 @@ func (s *Store) write(ctx context.Context, request *rest.Request, body any) erro
 	if err != nil {
 		return err
 	}
-	app, err := reply(request.Body(text).Do(ctx))
+	app, err := s.resource.do(ctx, request.Body(text))
 	if err == nil && !s.dryRun {
 		s.put(app, false)
 	}
@@ -58,7 +46,7 @@ func (s *Store) write(ctx context.Context, request *rest.Request, body any) erro
 
 // Create creates an Application.
 func (s *Store) Create(ctx context.Context, app *v1alpha1.Application) error {
-	return s.write(ctx, s.client.Post().Namespace(app.Namespace).Resource(application.ApplicationPlural).
+	return s.write(ctx, s.resource.client.Post().Namespace(app.Namespace).Resource(application.ApplicationPlural).
 		SetHeader("Content-Type", "application/json"), app)
 }
 
@@ -76,6 +64,9 @@ func (s *Store) Update(ctx context.Context, base *Application, plan Plan) (writt
 	}()
 	current := base
 	for attempt := range attempts {
+		if current.Unreadable != nil {
+			return false, current.Unreadable
+		}
 		target, err := plan(current)
 		if err != nil {
 			return false, err
@@ -91,7 +82,7 @@ func (s *Store) Update(ctx context.Context, base *Application, plan Plan) (writt
 			}
 		}
 
-		err = s.write(ctx, at(s.client.Patch(types.JSONPatchType), base.Key()), append(guards, changes...))
+		err = s.write(ctx, s.resource.at(s.resource.client.Patch(types.JSONPatchType), base.Key()), append(guards, changes...))
 		if !apierrors.IsConflict(err) && !apierrors.IsInvalid(err) { // a patch that does not apply is "invalid"
 			return err == nil, err
 		}
@@ -117,7 +108,7 @@ func (s *Store) Delete(ctx context.Context, app *v1alpha1.Application, options *
 	if err != nil {
 		return err
 	}
-	request := at(s.client.Delete(), key).SetHeader("Content-Type", "application/json").Body(body)
+	request := s.resource.at(s.resource.client.Delete(), key).SetHeader("Content-Type", "application/json").Body(body)
 	err = request.Do(ctx).Error()
 	if apierrors.IsNotFound(err) || err == nil && len(app.Finalizers) == 0 && !s.dryRun {
 		s.evict(key, app.UID)

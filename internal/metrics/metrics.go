@@ -22,6 +22,9 @@ var (
 	Reloads = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "appset_ext_config_reloads_total", Help: "Readings of changed rules in the ConfigMap.",
 	}, []string{"result"})
+	WatchUp = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "appset_ext_watch_up", Help: "1 while a kind of resource is watched, 0 while it cannot be.",
+	}, []string{"resource"})
 	Kept = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "appset_ext_kept_applications", Help: "Applications in which a rule keeps a field.",
 	}, []string{"rule"})

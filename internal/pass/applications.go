@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/appset-ext/appset-ext/internal/live"
+	"github.com/appset-ext/appset-ext/pkg/globalignore"
 	"github.com/appset-ext/appset-ext/pkg/merge"
 )
 
@@ -35,7 +37,7 @@ func (c *passClient) getApplication(key client.ObjectKey, app *v1alpha1.Applicat
 		app.ManagedFields = nil
 	default:
 		*app = *c.pass.shown(item)
-		if c.pass.Rolling {
+		if c.pass.Rolling && !item.unreadable() {
 			app.Spec = current.Spec
 		}
 	}
@@ -47,11 +49,16 @@ func (c *passClient) getApplication(key client.ObjectKey, app *v1alpha1.Applicat
 // was decided on: a kept edit made since must not look like a pending change.
 func (c *passClient) listApplications(list *v1alpha1.ApplicationList) {
 	owned := c.pass.runner.Store.Owned(client.ObjectKeyFromObject(c.pass.Set))
+	if c.pass.Set.DeletionTimestamp == nil { // hidden, it is not deleted
+		owned = slices.DeleteFunc(owned, func(app *live.Application) bool { return app.Unreadable != nil && c.pass.Item(app.Name) == nil })
+	}
 	list.Items, c.listed = make([]v1alpha1.Application, len(owned)), map[string]*live.Application{}
 	for i, app := range owned {
 		list.Items[i] = app.Application
 		if item := c.pass.Item(app.Name); item == nil {
 			c.listed[app.Name] = app
+		} else if item.unreadable() {
+			list.Items[i].Spec = item.Generated.Spec // or a rollout would wait for it for ever
 		} else if item.Live != nil {
 			list.Items[i].Spec = item.Live.Spec
 			if c.pass.Rolling {
@@ -103,17 +110,27 @@ func (p *Pass) update(ctx context.Context, item *Item, reconciled *v1alpha1.Appl
 		}
 		target := *item.Result.Desired
 		target.OwnerReferences, target.Operation = reconciled.OwnerReferences, current.Operation
+		if p.Keeper.IgnoresOwners(ctx, item.Generated, current.Live(), reconciled.OwnerReferences) {
+			target.OwnerReferences = current.OwnerReferences
+		}
 		if !reflect.DeepEqual(reconciled.Operation, base.Operation) {
 			target.Operation = reconciled.Operation
 		}
 		return &target, nil
 	})
-	if errors.Is(err, live.ErrContended) || errors.Is(err, errSuperseded) {
-		p.log.WithField("application", base.Name).WithError(err).Info("update left to the next pass")
+	switch {
+	case errors.Is(err, errSuperseded):
 		p.deferred.Store(true)
+	case errors.Is(err, live.ErrContended):
+		p.contended.CompareAndSwap(nil, new(fmt.Errorf("%s: %w", globalignore.Quote(base.Name), live.ErrContended)))
+	case item.Updated:
+		p.announceUpdate(item)
 		return nil
+	default:
+		return err
 	}
-	return err
+	p.log.WithField("application", base.Name).WithError(err).Info("update left to the next pass")
+	return nil
 }
 
 // decideAgain applies the rules to a newer version of an item's live Application.
@@ -129,9 +146,9 @@ func (p *Pass) decideAgain(ctx context.Context, item *Item, current *live.Applic
 	return err
 }
 
-// release makes the reconciler's writes to an Application that is no longer generated: orphaning
+// letGo makes the reconciler's writes to an Application that is no longer generated: orphaning
 // it, or dropping its finalizer. Sending it whole would wipe the status that was trimmed.
-func (c *passClient) release(ctx context.Context, app *v1alpha1.Application) error {
+func (c *passClient) letGo(ctx context.Context, app *v1alpha1.Application) error {
 	base := c.listed[app.Name]
 	_, err := c.pass.runner.Writer.Update(ctx, base, func(current *live.Application) (*v1alpha1.Application, error) {
 		if current.UID != base.UID || !slices.Equal(current.Finalizers, base.Finalizers) || !reflect.DeepEqual(current.OwnerReferences, base.OwnerReferences) {

@@ -38,6 +38,7 @@ type Runner struct {
 	Reconciler   controllers.ApplicationSetReconciler
 	APIReader    client.Reader
 	AppClientset appclientset.Interface
+	Sets         *live.Sets
 	Store        *live.Store
 	Writer       Writer
 }
@@ -57,6 +58,8 @@ type Observer interface {
 	Decided(*Pass)
 	// Superseded is asked before each update, whether the rules have changed since the pass began.
 	Superseded(*Pass) bool
+	// MissedCluster is called when a destination is not among the clusters.
+	MissedCluster(*Pass)
 }
 
 // A Pass is one run over one ApplicationSet.
@@ -69,6 +72,10 @@ type Pass struct {
 	Faults globalignore.Faults
 	// Rolling is true under RollingSync.
 	Rolling bool
+	// Policy says which writes are allowed.
+	Policy v1alpha1.ApplicationsSyncPolicy
+	// NoDeletes is why Policy allows no deletes although the set's own would, or nil.
+	NoDeletes error
 	// Hold is why some or all updates are skipped, or nil.
 	Hold error
 	// GenerationError is why there are no Items, or nil.
@@ -83,6 +90,9 @@ type Pass struct {
 	reason   v1alpha1.ApplicationSetReasonType
 	sets     *setClient
 	deferred atomic.Bool
+	// noWrites is why the set is left alone, and unreadable why one of its Applications is.
+	noWrites, unreadable error
+	contended            atomic.Pointer[error]
 }
 
 // An Item is one generated Application, and what became of it.
@@ -96,6 +106,8 @@ type Item struct {
 	// Updated is true once the result has been written over Live.
 	Updated bool
 }
+
+func (item *Item) unreadable() bool { return item.Live != nil && item.Live.Unreadable != nil }
 
 // New prepares a pass, which takes the set for its own. Unless it is nil, broken is why there is no
 // global policy, and holds every update.
@@ -114,6 +126,10 @@ func (r *Runner) New(set *v1alpha1.ApplicationSet, global globalignore.Policy, b
 	if p.Hold != nil {
 		p.Keeper = nil
 	}
+	p.Policy = utils.DefaultPolicy(set.Spec.SyncPolicy, r.Reconciler.Policy, r.Reconciler.EnablePolicyOverride)
+	if p.noWrites, p.NoDeletes = checkUnderstood(set, r.Sets.Gap(set)); p.NoDeletes != nil && set.DeletionTimestamp == nil {
+		p.Policy = withoutDeletes(p.Policy)
+	}
 	p.sets = &setClient{pass: p, current: set}
 	return p
 }
@@ -126,14 +142,22 @@ func (p *Pass) Stored() *v1alpha1.ApplicationSet { return p.sets.current }
 
 // Run runs Argo CD's reconciler. The observer may be nil.
 func (p *Pass) Run(ctx context.Context, observer Observer) (reconcile.Result, error) {
-	const holdRetry, deferredRetry = 30 * time.Second, 20 * time.Millisecond
+	const holdRetry, contendedRetry, deferredRetry = 30 * time.Second, 500 * time.Millisecond, 20 * time.Millisecond
+	if err := p.runner.Sets.Gap(p.Set).Unreadable; err != nil && p.Set.DeletionTimestamp != nil {
+		return reconcile.Result{}, reconcile.TerminalError(p.noWrites) // its policy on deletes is not known
+	}
 	p.observer = observer
 	reconciler, replay := p.runner.Reconciler, &replay{ctx: ctx, pass: p}
-	reconciler.Client = &passClient{Client: reconciler.Client, pass: p}
+	reconciler.Client = newClient(p)
+	reconciler.Policy, reconciler.EnablePolicyOverride = p.Policy, false
 	reconciler.Generators, reconciler.Renderer = map[string]generators.Generator{"List": replay}, replay
 	reconciler.GlobalPreservedLabels, reconciler.GlobalPreservedAnnotations = nil, nil // Keep has seen to them
-	reconciler.Recorder = &recorder{reconciler.Recorder, p}
-	reconciler.ArgoDB = &clusterMemo{ArgoDB: reconciler.ArgoDB}
+	reconciler.Recorder = quietRecorder{reconciler.Recorder}
+	reconciler.ArgoDB = &clusterMemo{ArgoDB: reconciler.ArgoDB, missed: func() {
+		if observer != nil {
+			observer.MissedCluster(p)
+		}
+	}}
 	reconciler.ProgressiveSyncManager = progressivesync.NewManager(reconciler.Client, p.runner.APIReader, p.runner.AppClientset, &reconciler)
 
 	result, err := reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(p.Set)})
@@ -141,6 +165,8 @@ func (p *Pass) Run(ctx context.Context, observer Observer) (reconcile.Result, er
 	case err != nil:
 	case p.deferred.Load():
 		result.RequeueAfter = deferredRetry
+	case p.contention() != nil:
+		result.RequeueAfter = contendedRetry
 	case p.Hold != nil && p.Keeper != nil && (result.RequeueAfter == 0 || result.RequeueAfter > holdRetry):
 		result.RequeueAfter = holdRetry
 	}
@@ -149,7 +175,9 @@ func (p *Pass) Run(ctx context.Context, observer Observer) (reconcile.Result, er
 
 // Generate fills in the Items' generated Applications. Run does that by itself.
 func (p *Pass) Generate() {
-	_ = utils.CheckInvalidGenerators(p.Set) // it logs them
+	if p.GenerationError = p.noWrites; p.noWrites != nil {
+		return
+	}
 	stock := &p.runner.Reconciler
 	// Only errors: the reconciler logs the count again, when the Applications are replayed to it.
 	quiet := p.log.Dup()
@@ -173,7 +201,11 @@ func (p *Pass) Decide(ctx context.Context) {
 	var failed *Item // the first by name, so that the set's condition does not depend on a generator's order
 	for _, item := range p.Items {
 		item.Live = p.runner.Store.Get(types.NamespacedName{Namespace: p.Set.Namespace, Name: item.Generated.Name})
-		if p.Keeper == nil {
+		if item.unreadable() {
+			item.Result, item.Held = merge.Result{Desired: item.Generated}, item.Live.Unreadable
+			p.unreadable = cmp.Or(p.unreadable, item.Held)
+		}
+		if p.Keeper == nil || item.unreadable() {
 			continue
 		}
 		item.Result, item.Held = p.Keeper.Keep(ctx, item.Generated, item.Live.Live())
@@ -189,12 +221,20 @@ func (p *Pass) Decide(ctx context.Context) {
 		switch {
 		case item.Live == nil && item.Result.Desired == nil: // creating goes on, with no rules
 			item.Result, item.Held = new(merge.Keeper).Keep(ctx, item.Generated, merge.Live{})
-		case item.Live == nil || p.Hold == nil:
+		case item.Live == nil || p.Hold == nil || item.unreadable():
 		// Under RollingSync, later steps must not get a change that the first never got.
 		case item.Held != nil || p.Keeper == nil || p.Rolling:
 			item.Result, item.Held = merge.Result{Desired: &item.Live.Application}, cmp.Or(item.Held, p.Hold)
 		}
 	}
+}
+
+// contention returns why an update could not be made in this pass, or nil.
+func (p *Pass) contention() error {
+	if err := p.contended.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // errSuperseded ends an update that was planned under rules that no longer hold.

@@ -33,7 +33,7 @@ func (r *replay) GenerateParams(*v1alpha1.ApplicationSetGenerator, *v1alpha1.App
 	case p.reason == v1alpha1.ApplicationSetReasonRenderTemplateParamsError:
 		return make([]map[string]any, 1), nil // the reconciler tells the reason by who fails
 	case p.GenerationError != nil:
-		return nil, p.GenerationError
+		return nil, replayedError{p.GenerationError}
 	}
 	p.Decide(r.ctx)
 	if p.observer != nil {
@@ -45,7 +45,7 @@ func (r *replay) GenerateParams(*v1alpha1.ApplicationSetGenerator, *v1alpha1.App
 
 func (r *replay) RenderTemplateParams(*v1alpha1.Application, *v1alpha1.ApplicationSetSyncPolicy, map[string]any, bool, []string) (*v1alpha1.Application, error) {
 	if r.pass.GenerationError != nil {
-		return nil, r.pass.GenerationError
+		return nil, replayedError{r.pass.GenerationError}
 	}
 	r.next++
 	return r.pass.shown(r.pass.Items[r.next-1]), nil
@@ -73,7 +73,7 @@ func (r *replay) GetRequeueAfter(*v1alpha1.ApplicationSetGenerator) time.Duratio
 // reconciler changes in place. Of one that needs no write, it gets only what it validates.
 func (p *Pass) shown(item *Item) *v1alpha1.Application {
 	desired := item.Result.Desired
-	app := &v1alpha1.Application{Name: desired.Name, Namespace: desired.Namespace}
+	app := &v1alpha1.Application{Name: desired.Name, Namespace: desired.Namespace, Operation: item.Generated.Operation}
 	app.Spec.Project, app.Spec.Destination = desired.Spec.Project, desired.Spec.Destination
 	if item.Result.Changed || p.Rolling {
 		app.Labels, app.Spec = desired.Labels, desired.Spec
@@ -95,22 +95,10 @@ func (p *Pass) shown(item *Item) *v1alpha1.Application {
 	return app
 }
 
-// showForRollout puts back what the template says about steps and pruning.
+// showForRollout puts back what the template says about pruning.
 func (p *Pass) showForRollout(app *v1alpha1.Application, item *Item) {
 	app.Spec.SyncPolicy = app.Spec.SyncPolicy.DeepCopy()
 	if generated := item.Generated.Spec.SyncPolicy; generated != nil && app.Spec.SyncPolicy != nil && item.Held == nil {
 		app.Spec.SyncPolicy.Automated = generated.Automated.DeepCopy()
 	}
-	labels := map[string]string{}
-	maps.Copy(labels, app.Labels)
-	for _, step := range p.Set.Spec.Strategy.RollingSync.Steps {
-		for _, expression := range step.MatchExpressions {
-			if value, ok := item.Generated.Labels[expression.Key]; ok {
-				labels[expression.Key] = value
-			} else {
-				delete(labels, expression.Key)
-			}
-		}
-	}
-	app.Labels = labels
 }

@@ -2,22 +2,18 @@ package pass
 
 import (
 	"context"
-	"strings"
+	"encoding/json"
+	"slices"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/appset-ext/appset-ext/internal/refuse"
 )
-
-// HoldReason is the reason of the ErrorOccurred condition of a set whose updates are held.
-const HoldReason = "UpdatesHeld"
-
-const holdPrefix = "updates are held: "
-
-// HoldMessage words a pass's Hold, which must not be nil, for conditions and events.
-func (p *Pass) HoldMessage() string { return holdPrefix + p.Hold.Error() }
 
 // A setClient shows the reconciler the view of the ApplicationSet, and writes the real one.
 type setClient struct {
@@ -59,11 +55,11 @@ func (c *setClient) write(ctx context.Context, view *v1alpha1.ApplicationSet, se
 	set := *c.current
 	err := send(&set)
 	if apierrors.IsConflict(err) {
-		set = v1alpha1.ApplicationSet{}
-		if err := c.pass.runner.APIReader.Get(ctx, client.ObjectKeyFromObject(view), &set); err != nil {
+		stored, err := c.pass.runner.Sets.Get(ctx, client.ObjectKeyFromObject(view))
+		if err != nil {
 			return err
 		}
-		c.current = &set
+		c.current = stored
 	}
 	if err == nil {
 		c.current = &set
@@ -77,6 +73,10 @@ func (c *setClient) patch(ctx context.Context, view *v1alpha1.ApplicationSet, pa
 	if err != nil {
 		return err
 	}
+	var parts map[string]json.RawMessage
+	if patch.Type() != types.MergePatchType || json.Unmarshal(data, &parts) != nil || len(parts) != 1 || parts["metadata"] == nil {
+		return refuse.Call("Patch beyond the metadata", view) // it could hold the view's spec
+	}
 	endsRefresh := c.current.RefreshRequired() && !view.RefreshRequired()
 	err = c.write(ctx, view, func(set *v1alpha1.ApplicationSet) error {
 		return c.pass.runner.Reconciler.Patch(ctx, set, client.RawPatch(patch.Type(), data))
@@ -88,10 +88,19 @@ func (c *setClient) patch(ctx context.Context, view *v1alpha1.ApplicationSet, pa
 	return err
 }
 
-func (c *setClient) updateStatus(ctx context.Context, view *v1alpha1.ApplicationSet) error {
-	if c.pass.Hold != nil {
-		c.showHold(&view.Status)
+// finalize stands for the reconciler's update of a set that is being deleted. It sends only the
+// finalizers, as the spec may have fields that our types lack.
+func (c *setClient) finalize(ctx context.Context, view *v1alpha1.ApplicationSet) error {
+	if slices.Equal(view.Finalizers, c.current.Finalizers) {
+		return nil
 	}
+	changed := c.current.DeepCopy()
+	changed.Finalizers = view.Finalizers
+	return c.patch(ctx, changed, client.MergeFromWithOptions(c.current, client.MergeFromWithOptimisticLock{}))
+}
+
+func (c *setClient) updateStatus(ctx context.Context, view *v1alpha1.ApplicationSet) error {
+	c.pass.showProblems(&view.Status, &c.current.Status)
 	if equality.Semantic.DeepEqual(&view.Status, &c.current.Status) {
 		return nil
 	}
@@ -99,33 +108,4 @@ func (c *setClient) updateStatus(ctx context.Context, view *v1alpha1.Application
 		set.Status = view.Status
 		return c.pass.runner.Reconciler.Status().Update(ctx, set)
 	})
-}
-
-// showHold lays the hold over the reconciler's conditions, after an error of its own if it has one.
-func (c *setClient) showHold(status *v1alpha1.ApplicationSetStatus) {
-	reason, message := HoldReason, c.pass.HoldMessage()
-	for _, condition := range status.Conditions {
-		if condition.Type == v1alpha1.ApplicationSetConditionErrorOccurred &&
-			condition.Status == v1alpha1.ApplicationSetConditionStatusTrue && condition.Reason != HoldReason {
-			own, _, _ := strings.Cut(condition.Message, "; "+holdPrefix)
-			reason, message = condition.Reason, own+"; "+message
-		}
-	}
-	conditions := []v1alpha1.ApplicationSetCondition{
-		{Type: v1alpha1.ApplicationSetConditionErrorOccurred, Status: v1alpha1.ApplicationSetConditionStatusTrue, Reason: reason, Message: message},
-		{
-			Type: v1alpha1.ApplicationSetConditionResourcesUpToDate, Status: v1alpha1.ApplicationSetConditionStatusFalse,
-			Reason: v1alpha1.ApplicationSetReasonErrorOccurred, Message: message,
-		},
-	}
-	evaluated := map[v1alpha1.ApplicationSetConditionType]bool{}
-	for i := range conditions {
-		evaluated[conditions[i].Type] = true
-		for _, stored := range c.current.Status.Conditions {
-			if stored.Type == conditions[i].Type && stored.Message == message {
-				conditions[i].LastTransitionTime = stored.LastTransitionTime
-			}
-		}
-	}
-	status.SetConditions(conditions, evaluated)
 }

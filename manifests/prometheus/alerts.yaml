@@ -9,6 +9,14 @@ groups:
         annotations:
           summary: The ignore rules in argocd-cmd-params-cm are invalid, or it was deleted.
           description: The last good rules last only until the controller restarts. The ConfigMap's events name the fault.
+      - alert: AppSetExtWatchDown
+        expr: appset_ext_watch_up == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: The controller cannot watch {{ $labels.resource }}, and does not see them change.
+          description: Its log has the API server's answer, under "cannot watch".
       - alert: AppSetExtUpdatesHeld
         expr: appset_ext_held_applications > 0
         for: 10m

@@ -75,6 +75,8 @@ func (k jqKey) compile() (*Selector, *Fault) {
 		return selector, fault
 	case fault != nil:
 		return nil, fault
+	case len(selector.reach) == 1 && k.stock:
+		return selector, checkStockReach(selector.reach[0])
 	case len(selector.reach) == 1:
 		return selector, checkReach(selector.reach[0])
 	default:

@@ -121,5 +121,13 @@ func checkReach(path Path) *Fault {
 	return &Fault{Problem: "has no effect: rules reach only labels, annotations, finalizers and spec", Fix: "remove it", Warning: true}
 }
 
+// checkStockReach lets through owner references too, which a stock rule keeps from being rewritten.
+func checkStockReach(path Path) *Fault {
+	if path.Overlaps(Path{{key: "metadata"}, {key: "ownerReferences"}}) {
+		return nil
+	}
+	return checkReach(path)
+}
+
 // EndsInIndex reports whether the path may lead to one element of a list, by its position.
 func (p Path) EndsInIndex() bool { return len(p) > 0 && p[len(p)-1].isIndex }

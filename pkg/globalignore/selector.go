@@ -2,7 +2,7 @@ package globalignore
 
 import (
 	"context"
-	"strings"
+	"slices"
 )
 
 // A Selector is one compiled pointer or jq expression.
@@ -24,8 +24,15 @@ func (s *Selector) Static() bool { return s.program == nil }
 // labels, annotations, finalizers and spec.
 func (s *Selector) ReadsAll() bool { return s.program != nil && s.program.readsAll }
 
-// Names reports whether the selector spells out a field, and does not only reach it by a wildcard.
-func (s *Selector) Names(field string) bool { return strings.Contains(strings.ToLower(s.Text), field) }
+// Names reports whether the selector spells out the path to a field, and does not only reach it by a
+// wildcard or from above. What a jq condition mentions does not count.
+func (s *Selector) Names(keys ...string) bool {
+	return slices.ContainsFunc(s.reach, func(path Path) bool {
+		return len(path) >= len(keys) && slices.EqualFunc(path[:len(keys)], keys, func(step Step, key string) bool {
+			return step.key == key && !step.every && step.pattern == nil
+		})
+	})
+}
 
 // Select returns the paths selected in either of two Applications, given as JSON trees whose
 // numbers are int or float64. When it fails on one of them, it returns the other's paths too.

@@ -54,7 +54,7 @@ func compileStockPointer(text string) (*Selector, *Fault) {
 		path = append(path, step)
 	}
 	if len(path) > 0 && applicationShape().has(path) {
-		return &Selector{Text: text, reach: []Path{path}}, checkReach(path)
+		return &Selector{Text: text, reach: []Path{path}}, checkStockReach(path)
 	}
 
 	meant, fault := parsePointer(text)

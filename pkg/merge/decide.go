@@ -43,7 +43,7 @@ func (r *round) decide(ctx context.Context) error {
 				return err
 			}
 			for _, path := range paths {
-				r.root.visit(path, func(n *node) { n.selectBy(selector, path) })
+				r.root.visit(path, func(n *node) { r.selectBy(n, selector, path) })
 			}
 		}
 		r.judge(r.root, rule, selection{})
@@ -52,8 +52,8 @@ func (r *round) decide(ctx context.Context) error {
 	return nil
 }
 
-func (n *node) selectBy(selector *globalignore.Selector, path globalignore.Path) {
-	if field := n.guardedField(); field != "" && selector.Names(field) {
+func (r *round) selectBy(n *node, selector *globalignore.Selector, path globalignore.Path) {
+	if field := r.guardedField(n); field != nil && selector.Names(field...) {
 		n.scratch.selector, n.scratch.named = selector, true
 	} else if n.scratch.selector == nil {
 		n.scratch.selector = selector

@@ -3,6 +3,7 @@ package merge
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,6 +113,8 @@ func requireNoWriteWhereStockHasNone(t *testing.T, w *world, rules v1alpha1.Appl
 	sameMetadata := *w
 	sameMetadata.generated = &v1alpha1.Application{ObjectMeta: w.live.ObjectMeta, Spec: w.generated.Spec}
 	if equivalent, err := utils.SpecsEquivalent(config, w.live, sameMetadata.generated); equivalent && err == nil {
-		require.False(t, sameMetadata.keep().Changed, "%v\ngenerated: %s\nlive:      %s", rules, toJSON(t, w.generated.Spec), toJSON(t, w.live.Spec))
+		result := sameMetadata.keep()
+		guarded := slices.ContainsFunc(result.Differences, func(d Difference) bool { return d.Guard != "" })
+		require.False(t, result.Changed && !guarded, "%v\ngenerated: %s\nlive:      %s", rules, toJSON(t, w.generated.Spec), toJSON(t, w.live.Spec))
 	}
 }

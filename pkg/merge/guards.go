@@ -9,29 +9,38 @@ import (
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
 )
 
-// guardedField returns the word that a selector must spell to keep the node's guarded part.
-func (n *node) guardedField() string {
+// guardedField returns the path that a selector must spell out to keep the node's guarded part.
+func (r *round) guardedField(n *node) []string {
 	switch {
 	case n.is("spec", "project"):
-		return "project"
-	case n.is("metadata", "finalizers"), n.depth == 3 && n.parent.is("metadata", "finalizers"):
-		return "finalizers"
+		return []string{"spec", "project"}
+	case n.ancestor(2).is("metadata", "finalizers"):
+		return []string{"metadata", "finalizers"}
+	case r.isStepLabel(n):
+		return []string{"metadata", "labels", n.key}
 	default:
-		return ""
+		return nil
 	}
+}
+
+func (r *round) isStepLabel(n *node) bool {
+	return n.depth == 3 && n.parent.is("metadata", "labels") && slices.Contains(r.stepLabels, n.key)
 }
 
 // forbids returns why a rule that reaches a node may still not keep it, or "".
 func (r *round) forbids(n *node, rule rule, named bool) string {
 	switch {
-	case r.rolling && (n.ancestor(3).is("spec", "syncPolicy", "automated") ||
-		n.depth == 3 && n.parent.is("metadata", "labels") && slices.Contains(r.stepLabels, n.key)):
+	case r.rolling && n.ancestor(3).is("spec", "syncPolicy", "automated"):
 		return "RollingSync needs it to follow the template"
-	case rule.Stock || named:
+	case named:
 		return ""
-	case n.guardedField() == "project":
+	case r.isStepLabel(n):
+		return "a RollingSync step goes by this label, so only a path rule that names it keeps it"
+	case rule.Stock:
+		return ""
+	case n.is("spec", "project"):
 		return "only a path rule that names the project keeps it"
-	case n.guardedField() == "finalizers" && (isResourcesFinalizer(n.generated) || isResourcesFinalizer(n.live)):
+	case n.ancestor(2).is("metadata", "finalizers") && (isResourcesFinalizer(n.generated) || isResourcesFinalizer(n.live)):
 		return "only a path rule that names the finalizers keeps it"
 	default:
 		return ""
@@ -99,10 +108,10 @@ func (r *round) guardChoice(n *node, choices []string) {
 	}
 }
 
-// undo gives a node and all beneath it back to the template, but for what stock rules keep.
+// undo gives a node and all beneath it back to the template.
 func (n *node) undo(reason string) {
 	n.each(func(c *node) {
-		if c.isKept() && !c.kept.rule.Stock {
+		if c.isKept() {
 			c.kept, c.guard = verdict{}, reason
 		}
 	})

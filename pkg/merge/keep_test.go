@@ -121,3 +121,15 @@ func TestOverrides(t *testing.T) {
 		assert.Equal(t, c.warning == "", len(faults) == 0)
 	}
 }
+
+func TestTheStockRuleThatHidesADifferenceGetsTheCredit(t *testing.T) {
+	w := newWorld(t, "", `spec: {info: [{name: a, value: b}], sources: [{repoURL: r, chart: a}]}`)
+	w.keeper = keeperOf(t, "", v1alpha1.ApplicationSetResourceIgnoreDifferences{JSONPointers: []string{"/spec/info"}},
+		v1alpha1.ApplicationSetResourceIgnoreDifferences{JQPathExpressions: []string{".spec.sources[].chart"}})
+	w.edit("someone", `spec: {sources: [{repoURL: r, chart: b}]}`)
+	differences := w.keep().Differences
+	require.NotEmpty(t, differences)
+	for _, d := range differences {
+		assert.Equal(t, ".spec.sources[].chart", d.By)
+	}
+}

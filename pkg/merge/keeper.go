@@ -32,7 +32,7 @@ type Options struct {
 // one for each pass.
 type Keeper struct {
 	setName string
-	rules   []rule // stock rules first, so that they get the credit and no guard undoes them
+	rules   []rule // stock rules first, so that they get the credit
 
 	preservedLabels, preservedAnnotations []string
 	rolling                               bool
@@ -83,6 +83,13 @@ func New(global globalignore.Policy, set *v1alpha1.ApplicationSet, options Optio
 	return k, faults
 }
 
+// argoCDAnnotations are those that Argo CD's own components put on Applications. They are no edits.
+var argoCDAnnotations = []string{
+	controllers.NotifiedAnnotationKey,
+	v1alpha1.AnnotationKeyRefresh, v1alpha1.AnnotationKeyRefreshTimestamp,
+	v1alpha1.AnnotationKeyHydrate, v1alpha1.AnnotationKeyHydrateTimestamp,
+}
+
 func newKeeper(set *v1alpha1.ApplicationSet, options Options) *Keeper {
 	var preserved v1alpha1.ApplicationPreservedFields
 	if set.Spec.PreservedFields != nil {
@@ -92,7 +99,7 @@ func newKeeper(set *v1alpha1.ApplicationSet, options Options) *Keeper {
 		setName:         set.Name,
 		preservedLabels: slices.Concat(preserved.Labels, options.PreservedLabels),
 		preservedAnnotations: slices.Concat(preserved.Annotations, options.PreservedAnnotations,
-			[]string{controllers.NotifiedAnnotationKey, v1alpha1.AnnotationKeyRefresh, v1alpha1.AnnotationKeyHydrate}),
+			argoCDAnnotations),
 		rolling: options.ProgressiveSyncs && progressivesync.RollingSyncStrategyEnabled(set),
 	}
 	if k.rolling {

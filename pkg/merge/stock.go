@@ -1,14 +1,17 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/argoproj/argo-cd/v3/common"
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	argodiff "github.com/argoproj/argo-cd/v3/util/argo/diff"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/appset-ext/appset-ext/pkg/envconfig"
@@ -30,47 +33,92 @@ func (j *job) addAnnotatedRules(generated *v1alpha1.Application) error {
 	return nil
 }
 
+// IgnoresOwners reports whether the set's stock rules hide the difference between an Application's
+// owner references and those that the reconciler wants. Argo CD's controller then leaves them alone.
+func (k *Keeper) IgnoresOwners(ctx context.Context, generated *v1alpha1.Application, live Live, wanted []metav1.OwnerReference) bool {
+	if reflect.DeepEqual(live.OwnerReferences, wanted) {
+		return false
+	}
+	j, err := k.newJob(generated, live)
+	if err != nil {
+		return false
+	}
+	var left [2]any
+	for i, owners := range [][]metav1.OwnerReference{live.OwnerReferences, wanted} {
+		app := *live.Application
+		app.OwnerReferences = owners
+		document, err := toTree(&app)
+		if err == nil {
+			document, _, err = j.withoutStockIgnored(ctx, document)
+		}
+		if err != nil {
+			return false
+		}
+		left[i], _ = lookup(pruned(document), "metadata", "ownerReferences")
+	}
+	return equal(left[0], left[1])
+}
+
+// withoutStockIgnored deletes from an Application what stock rules select, as Argo CD's controller
+// does before it compares. It also returns the items that deleted something.
+func (j *job) withoutStockIgnored(ctx context.Context, document tree) (tree, []verdict, error) {
+	var hits []verdict
+	for _, rule := range j.rules {
+		if !rule.Stock {
+			continue
+		}
+		for _, selector := range rule.Selectors {
+			paths, err := selector.SelectIn(ctx, document)
+			if run, ok := errors.AsType[*globalignore.RunError](err); ok && run.OverLimit {
+				return nil, nil, j.fail(rule, selector, run)
+			}
+			if rest, found := without(document, paths); found {
+				document, hits = rest.(tree), append(hits, verdict{rule.Rule, selector.Text})
+			}
+		}
+	}
+	return document, hits, ctx.Err()
+}
+
 // keepWhatStockIgnores keeps every difference if Argo CD's own controller would see none. That
 // controller compares lists by position, so its rules can hide what identity shows to be another
 // element, and swapping controllers must not revert that.
 func (r *round) keepWhatStockIgnores(ctx context.Context) (bool, error) {
-	stock := slices.DeleteFunc(slices.Clone(r.rules), func(r rule) bool { return !r.Stock || len(r.Selectors) == 0 })
-	if len(stock) == 0 || !r.revertsOnlyInLists() {
+	if !slices.ContainsFunc(r.rules, func(r rule) bool { return r.Stock }) || !r.revertsOnlyInLists() {
 		return false, nil
 	}
 	if err := r.loadEnvelope(); err != nil {
 		return false, err
 	}
-	sides := [2]tree{r.document(r.generatedTree), r.document(r.tree)}
-	for _, rule := range stock {
-		for _, selector := range rule.Selectors {
-			for i, side := range sides {
-				paths, err := selector.SelectIn(ctx, side)
-				if run, ok := errors.AsType[*globalignore.RunError](err); ok && run.OverLimit {
-					return false, r.fail(rule, selector, run)
-				}
-				rest, _ := without(side, paths)
-				sides[i], _ = rest.(tree)
-			}
-		}
+	generated, hits, err := r.withoutStockIgnored(ctx, r.document(r.generatedTree))
+	if err != nil {
+		return false, err
 	}
-	if ctx.Err() != nil || !equal(pruned(sides[0]), pruned(sides[1])) {
-		return false, ctx.Err()
+	live, liveHits, err := r.withoutStockIgnored(ctx, r.document(r.tree))
+	if hits = append(liveHits, hits...); err != nil || len(hits) == 0 || !equal(pruned(generated), pruned(live)) {
+		return false, err
 	}
 	r.root.each(func(n *node) {
 		if !n.isKept() {
-			n.kept = verdict{stock[0].Rule, stock[0].Selectors[0].Text}
+			n.kept = hits[max(0, slices.IndexFunc(hits, n.isReachedBy))]
 		}
 	})
 	return true, nil
 }
 
-// revertsOnlyInLists reports whether all that is reverted lies in lists. Elsewhere, the two
-// controllers see the same differences.
+// isReachedBy reports whether a stock rule's item leads into the node's list.
+func (n *node) isReachedBy(v verdict) bool {
+	paths, _ := globalignore.CompilePointers("", []string{cmp.Or(n.list, n).pointer()})
+	i := slices.IndexFunc(v.rule.Selectors, func(s *globalignore.Selector) bool { return s.Text == v.by })
+	return len(paths) > 0 && slices.ContainsFunc(v.rule.Selectors[i].Reach(), paths[0].Overlaps)
+}
+
+// revertsOnlyInLists reports whether all that is reverted lies in lists, and none of it by a guard.
+// Elsewhere, the two controllers see the same differences.
 func (r *round) revertsOnlyInLists() bool {
 	only := true
 	r.root.each(func(n *node) {
-		only = only && (len(n.children) > 0 || n.isKept() || n.list != nil || n.element != nil)
+		only = only && (len(n.children) > 0 || n.isKept() || n.guard == "" && (n.list != nil || n.element != nil))
 	})
 	return only
 }

@@ -99,6 +99,10 @@
   template: {metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}}
   edit: {metadata: {finalizers: [resources-finalizer.argocd.argoproj.io/background, example.com/a]}, spec: {project: admin}}
   want: {metadata: {finalizers: [example.com/a, resources-finalizer.argocd.argoproj.io]}}
+- name: nor does a rule that mentions them in a condition
+  rule: {jqPathExpressions: ['select(.spec.project != "") | .spec[]', 'select(.metadata.finalizers) | .metadata[]']}
+  template: {metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}}
+  edit: {metadata: {finalizers: null}, spec: {project: admin}}
 - name: rules that name them do
   rule: {jsonPointers: [/spec/project, /metadata/finalizers]}
   template: {metadata: {finalizers: [resources-finalizer.argocd.argoproj.io]}}
@@ -148,7 +152,15 @@
   want: *info
 
 # Stock rules
-- name: a stock rule has no guards
+- name: a stock rule does not keep auto-sync on once the template drops it
+  stock: [{jsonPointers: [/spec/syncPolicy/automated/prune]}]
+  template: {spec: {syncPolicy: {automated: {prune: true}}}}
+  change: {spec: {syncPolicy: null}}
+- name: nor kustomize beside a new helm
+  stock: [{jsonPointers: [/spec/source/kustomize/images]}]
+  edit: {spec: {source: {kustomize: {images: ["a:2"]}}}}
+  change: {spec: {source: {helm: {releaseName: shop}}}}
+- name: a broad stock rule reaches the project, as in stock
   stock: [{jsonPointers: [/spec]}]
   edit: &admin {spec: {project: admin}}
   want: *admin
