@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
@@ -21,7 +22,35 @@ type Tap struct {
 
 	applicationWrites, writes atomic.Int64
 	hook                      atomic.Pointer[func(*http.Request)]
+	refusal                   atomic.Pointer[refusal]
+	lag                       atomic.Pointer[lag]
 }
+
+type refusal struct {
+	status  int
+	matches func(*http.Request) bool
+}
+
+type lag struct {
+	delay   time.Duration
+	matches func(*http.Request) bool
+}
+
+// A laggingWriter passes on each part of a reply late.
+type laggingWriter struct {
+	http.ResponseWriter
+	tap     *Tap
+	request *http.Request
+}
+
+func (w laggingWriter) Write(part []byte) (int, error) {
+	if l := w.tap.lag.Load(); l != nil && l.matches(w.request) && w.request.URL.Query().Has("watch") {
+		time.Sleep(l.delay)
+	}
+	return w.ResponseWriter.Write(part)
+}
+
+func (w laggingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // Tap starts a tap on loopback.
 func (n *Namespace) Tap() *Tap {
@@ -45,7 +74,11 @@ func (n *Namespace) Tap() *Tap {
 		if r.Method != http.MethodGet {
 			tap.writes.Add(1)
 		}
-		proxy.ServeHTTP(w, r)
+		if refused := tap.refusal.Load(); refused != nil && refused.status != 0 && refused.matches(r) {
+			http.Error(w, "refused by the tap", refused.status)
+			return
+		}
+		proxy.ServeHTTP(laggingWriter{w, tap, r}, r)
 	}))
 	n.T.Cleanup(func() {
 		server.CloseClientConnections()
@@ -62,6 +95,16 @@ func IsApplicationWrite(r *http.Request) bool {
 
 // Before sets what to run before each request is passed on.
 func (tap *Tap) Before(hook func(*http.Request)) { tap.hook.Store(&hook) }
+
+// Refuse answers some requests with a status, in place of the API server. Zero ends that.
+func (tap *Tap) Refuse(status int, matches func(*http.Request) bool) {
+	tap.refusal.Store(&refusal{status, matches})
+}
+
+// Lag delays the events of some watches.
+func (tap *Tap) Lag(delay time.Duration, matches func(*http.Request) bool) {
+	tap.lag.Store(&lag{delay, matches})
+}
 
 // ApplicationWrites counts the requests to change an Application, whatever came of them.
 func (tap *Tap) ApplicationWrites() int { return int(tap.applicationWrites.Load()) }

@@ -5,6 +5,7 @@ tests:
       - {series: appset_ext_config_valid, values: 1x10 0x20}
       - {series: 'appset_ext_held_applications{name="shop"}', values: _x10 3x20}
       - {series: 'appset_ext_fights_total{manager="bot"}', values: 0x10 1+1x20}
+      - {series: 'appset_ext_watch_up{resource="applications"}', values: 1x10 0x20}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 9m, exp_samples: []}
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -13,3 +14,4 @@ tests:
           - {labels: '{alertname="AppSetExtConfigInvalid"}', value: 1}
           - {labels: '{alertname="AppSetExtUpdatesHeld"}', value: 1}
           - {labels: '{alertname="AppSetExtEditFight"}', value: 1}
+          - {labels: '{alertname="AppSetExtWatchDown"}', value: 1}

@@ -30,6 +30,14 @@
     - template: [{op: add, path: /spec/sources/0/targetRevision, value: "2"}, {op: add, path: /spec/sources/0/helm, value: {parameters: [{name: a, value: b}]}}]
       want: {/spec/sources/0/targetRevision: "2", /spec/sources/0/helm/parameters: [*tag, {name: a, value: b}], /spec/sources/1/kustomize/images: ["shop:2"]}
 
+- name: Argo CD Image Updater
+  recipe: true
+  template: {spec: {source: {plugin: {env: [{name: STAGE, value: dev}]}}}}
+  steps:
+    - {by: manager, edit: [{op: add, path: /spec/source/plugin/env/-, value: &image {name: IMAGE_TAG, value: "2"}}]}
+    - template: {spec: {source: {plugin: {env: [{name: STAGE, value: qa}]}}}}
+      want: {/spec/source/plugin/env: [{name: STAGE, value: qa}, *image]}
+
 - name: Kargo
   recipe: true
   template: {spec: {source: null, sources: [{repoURL: a, chart: shop, targetRevision: "1"}]}}
