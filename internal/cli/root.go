@@ -42,8 +42,8 @@ func newRoot() *cobra.Command {
 		Short: "Argo CD's ApplicationSet controller, with global ignore rules",
 		Long: `With no subcommand, appset-ext is the ApplicationSet controller. It takes all the flags and
 variables of Argo CD's own, and reads ignore rules from argocd-cmd-params-cm and the --ignore-* flags.`,
-		Example: `  # Keep every change to the sync policy, and whatever Image Updater writes
-  appset-ext --ignore-json-pointers /spec/syncPolicy --ignore-managed-fields-managers argocd-image-updater`,
+		Example: `  # Keep every change to the sync policy, and whatever Kargo writes
+  appset-ext --ignore-json-pointers /spec/syncPolicy --ignore-managed-fields-managers kargo`,
 		Version:       version.String(),
 		Args:          rootArgs,
 		SilenceUsage:  true,

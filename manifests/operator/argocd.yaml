@@ -10,4 +10,13 @@ spec:
   # The operator owns argocd-cmd-params-cm, and undoes edits made there.
   cmdParams:
     applicationsetcontroller.ignoreApplicationDifferences.jsonPointers: /metadata/labels/example.com/cost-centre
-    applicationsetcontroller.ignoreApplicationDifferences.managedFieldsManagers: argocd-image-updater
+    applicationsetcontroller.ignoreApplicationDifferences.rules: |
+      - id: image-updater
+        onlyWhenSetBy: [manager, argocd-image-updater]
+        jsonPointers:
+          - /spec/source/helm/parameters
+          - /spec/source/kustomize/images
+          - /spec/source/plugin/env
+          - /spec/sources/*/helm/parameters
+          - /spec/sources/*/kustomize/images
+          - /spec/sources/*/plugin/env
