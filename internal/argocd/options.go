@@ -39,6 +39,9 @@ func BindFlags(command *cobra.Command) *Options {
 	return o
 }
 
+// Kubeconfig returns what kubectl's flags say.
+func (o *Options) Kubeconfig() clientcmd.ClientConfig { return o.kubeconfig }
+
 // must is for reading flags. It panics on a name or type that Argo CD no longer has.
 func must[T any](value T, err error) T {
 	if err != nil {

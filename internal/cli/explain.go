@@ -1,16 +1,9 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"strings"
-	"time"
 
-	"github.com/argoproj/argo-cd/v3/pkg/apis/application"
-	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/metadata"
 )
 
 func newExplain() *cobra.Command {
@@ -25,7 +18,7 @@ nothing, and those that are excepted. It writes nothing.`,
 	}
 	settings := bindClusterFlags(command)
 	output := bindOutput(command)
-	command.ValidArgsFunction = settings.completeApplication
+	command.ValidArgsFunction = completeApplications(settings.argoCD.Kubeconfig())
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return errors.New("name one Application")
@@ -41,29 +34,4 @@ nothing, and those that are excepted. It writes nothing.`,
 		return output.print(command, explanation)
 	}
 	return command
-}
-
-func (s settings) completeApplication(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	connection, err := s.argoCD.Connection()
-	if err != nil || len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	client, err := metadata.NewForConfig(connection.Config)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	ctx, cancel := context.WithTimeout(command.Context(), 5*time.Second)
-	defer cancel()
-	list, err := client.Resource(v1alpha1.SchemeGroupVersion.WithResource(application.ApplicationPlural)).
-		Namespace(connection.Namespace).List(ctx, metav1.ListOptions{ResourceVersion: "0"})
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	var names []string
-	for _, app := range list.Items {
-		if strings.HasPrefix(app.Name, typed) {
-			names = append(names, app.Name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,14 +12,15 @@ import (
 func newPlan() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan [-f FILE|DIR|-]...",
-		Short: "Show what the controller would write, and which kept values would be lost",
+		Short: "Show what the controller would write, and what would be lost, held back or stranded",
 		Long: `Runs the controller's next pass over every ApplicationSet, as things are or as the files given with
 -f would leave them, and shows the writes in place of making them. A file may hold
 argocd-cmd-params-cm, Helm values for it, or ApplicationSets.
 
-Exits 0 if nothing would be written, 1 if something would, and 2 if not all could be planned.`,
+Exits 1 if the plan has what --fail-on names, 2 if not all could be planned, and otherwise 0.`,
 		Example: `  appset-ext plan -n argocd
   appset-ext plan -n argocd -f argocd-cmd-params-cm.yaml -f shop.yaml
+  appset-ext plan -n argocd -f teams/shop/ --appset 'shop-*' --prune --fail-on lost,held-back,deletes
   kubectl -n argocd exec -i deploy/argocd-applicationset-controller -- appset-ext plan -f - < values.yaml`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
@@ -29,21 +28,26 @@ Exits 0 if nothing would be written, 1 if something would, and 2 if not all coul
 	output := bindOutput(command)
 	files := command.Flags().StringArrayP("filename", "f", nil, "Proposed ConfigMap, Helm values or ApplicationSets")
 	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json")
+	var proposal inspect.Proposal
+	command.Flags().Var(&proposal.Sets, "appset", "Plan only the ApplicationSets that match a glob of names, or of namespace/name")
+	command.Flags().BoolVar(&proposal.Prune, "prune", false, "Plan the ApplicationSets that the files lack as deleted")
+	var gate inspect.Gate
+	command.Flags().Var(&gate, "fail-on", "What makes the exit code 1: changes, lost, held-back, stranded, deletes (default changes)")
+	_ = command.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(inspect.FindingNames(), cobra.ShellCompDirectiveNoFileComp))
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return fmt.Errorf("unexpected argument %q: give each file with -f", args[0])
 		}
-		proposal, err := inspect.ReadProposal(*files, command.InOrStdin())
-		if err != nil {
-			return err
-		}
 		cluster, err := settings.connect(command)
+		if err == nil {
+			err = proposal.Read(*files, command.InOrStdin(), cluster.Namespace())
+		}
 		if err != nil {
 			return err
 		}
-		var progress inspect.Progress
-		stop := showProgress(command.ErrOrStderr(), &progress)
+		var progress terminal.Progress
+		stop := progress.Show(command.ErrOrStderr())
 		plan, err := cluster.Plan(command.Context(), proposal, &progress)
 		stop()
 		if err == nil {
@@ -54,40 +58,11 @@ Exits 0 if nothing would be written, 1 if something would, and 2 if not all coul
 			return err
 		case len(plan.NotPlanned) > 0:
 			return fmt.Errorf("the plan leaves out %s", terminal.Count(len(plan.NotPlanned), "ApplicationSet"))
-		case len(plan.Writes) > 0:
+		case gate.Fails(plan):
 			return exitOne{}
 		default:
 			return nil
 		}
 	}
 	return command
-}
-
-// showProgress says nothing of a short run. On a terminal it rewrites one line, and clears it at the end.
-func showProgress(w io.Writer, progress *inspect.Progress) (stop func()) {
-	format, end, ticker := "%s\n", "", time.NewTicker(2*time.Second)
-	if terminal.Is(w) {
-		format, end = "\r\x1b[K%s", "\r\x1b[K"
-		ticker.Reset(500 * time.Millisecond)
-	}
-	done := make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				line := "reading the cluster"
-				if total := progress.Total.Load(); total > 0 {
-					line = fmt.Sprintf("planned %d of %d ApplicationSets", progress.Done.Load(), total)
-				}
-				fmt.Fprintf(w, format, line)
-			}
-		}
-	}()
-	return func() {
-		done <- struct{}{}
-		ticker.Stop()
-		fmt.Fprint(w, end)
-	}
 }

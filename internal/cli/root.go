@@ -68,7 +68,7 @@ variables of Argo CD's own, and reads ignore rules from argocd-cmd-params-cm and
 		}
 		return nil
 	}
-	root.AddCommand(newValidate(), newExplain(), newPlan())
+	root.AddCommand(newValidate(), newExplain(), newPlan(), newKept(), newRelease())
 	return root
 }
 

@@ -3,12 +3,10 @@ package controller
 import (
 	"context"
 	"maps"
-	"reflect"
 	"sync"
 	"sync/atomic"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
@@ -19,12 +17,16 @@ import (
 	"github.com/appset-ext/appset-ext/internal/live"
 	"github.com/appset-ext/appset-ext/internal/pass"
 	"github.com/appset-ext/appset-ext/internal/report"
-	"github.com/appset-ext/appset-ext/pkg/envconfig"
-	"github.com/appset-ext/appset-ext/pkg/merge"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
 )
 
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+type (
+	setQueue  = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	taskQueue = workqueue.TypedRateLimitingInterface[task]
+)
 
+// A controller has two work queues. A set's turn in the first is a pass, which runs its generators.
+// An Application's turn in the second keeps it against what the last pass generated.
 type controller struct {
 	connection argocd.Connection
 	runner     *pass.Runner
@@ -32,122 +34,54 @@ type controller struct {
 	recorder   record.EventRecorder
 	config     *configWatcher
 
-	queue atomic.Pointer[queue] // nil until this replica leads
-	sets  sync.Map              // types.NamespacedName -> *setState
+	// The queues are nil until this replica leads. The first pass of each set covers what came before.
+	setQueue  atomic.Pointer[setQueue]
+	taskQueue atomic.Pointer[taskQueue]
+	sets      sync.Map // types.NamespacedName -> *setState
 
-	clustersReady   chan struct{}
-	awaitingCluster sync.Map // the names of the sets that have a destination that was not found
+	clustersReady, tasksReady chan struct{}
+	awaitingCluster           sync.Map // the names of the sets that have a destination that was not found
 }
 
 // A setState is what is remembered of an ApplicationSet between passes.
 type setState struct {
 	reporter *report.Reporter
-	// version is the newest resourceVersion that a pass has read or written.
+	// ruled is the set whose rules the last pass applied, and version the newest resourceVersion that
+	// it read or wrote. Only passes use them, and a set has one at a time.
+	ruled   *v1alpha1.ApplicationSet
 	version string
-	// last is nil if only a pass can tell what an edit means.
-	last atomic.Pointer[generation]
+	// What a change to one of its Applications calls for depends on these.
+	readsStatus, rolling atomic.Bool
+
+	// Work on an Application holds the read lock, so none is under way when a pass takes its snapshot.
+	mu sync.RWMutex
+	// generation is nil if only a pass can tell what an edit means. It was made under config.
+	generation *pass.Generation
+	config     *config
+	// passing is true from a pass's snapshot to its end. Applications that come up meanwhile wait in postponed.
+	passing   bool
+	postponed sync.Map // of names
 }
 
-// A generation is enough of a pass to judge later edits by.
-type generation struct {
-	config    *config
-	keeper    *merge.Keeper
-	generated map[string]*v1alpha1.Application
-	rolling   bool
-	warned    atomic.Bool // a pass has been asked for, to report a skipped rule
+// records yields the sets that this replica works on, with the records of their Applications.
+func (c *controller) records(yield func(types.NamespacedName, map[string]*ledger.Record) bool) {
+	c.sets.Range(func(set, _ any) bool {
+		key := set.(types.NamespacedName)
+		return yield(key, c.runner.Store.Records(key))
+	})
 }
 
-// Reconcile runs one pass.
-func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	if !c.connection.Allows(request.Namespace) {
-		return reconcile.Result{}, nil
-	}
-	for _, ready := range []<-chan struct{}{c.config.ready, c.clustersReady, c.runner.Store.Synced()} {
-		select {
-		case <-ready:
-		case <-ctx.Done():
-			return reconcile.Result{}, nil
-		}
-	}
-
-	known, _ := c.sets.LoadOrStore(request.NamespacedName, &setState{reporter: report.New(c.recorder, request.NamespacedName)})
-	state := known.(*setState)
-	set, err := c.readSet(ctx, request.NamespacedName, state)
-	if apierrors.IsNotFound(err) {
-		c.sets.Delete(request.NamespacedName)
-		state.reporter.Close()
-		return reconcile.Result{}, nil
-	} else if err != nil {
-		return reconcile.Result{}, err
-	}
-
-	config := c.config.current.Load()
-	p := c.runner.New(set, config.policy, config.broken)
-	if set.DeletionTimestamp != nil {
-		state.last.Store(nil)
-	}
-	result, err := p.Run(ctx, &observer{ctx, c, state, config})
-	state.version = p.Stored().ResourceVersion
-	if set.DeletionTimestamp == nil && ctx.Err() == nil {
-		state.reporter.Finished(p)
-	}
-	return result, err
+func (c *controller) state(set types.NamespacedName) *setState {
+	known, _ := c.sets.Load(set)
+	state, _ := known.(*setState)
+	return state
 }
 
-// readSet reads past the cache if that lacks the last pass's writes: a pass skips status writes
-// that change nothing, so it must know what is stored.
-func (c *controller) readSet(ctx context.Context, key types.NamespacedName, state *setState) (*v1alpha1.ApplicationSet, error) {
-	set := &v1alpha1.ApplicationSet{}
-	if err := c.client.Get(ctx, key, set); err != nil || !live.Newer(state.version, set.ResourceVersion) {
-		return set, err
-	}
-	return c.runner.Sets.Get(ctx, key)
-}
-
-// An observer follows one pass.
-type observer struct {
-	ctx context.Context //nolint:containedctx // that of the pass
-	*controller
-	state *setState
-	began *config
-}
-
-// Generated publishes the generation before the pass reads the live Applications, so that every
-// edit is either in its snapshot or judged by its template.
-func (o *observer) Generated(p *pass.Pass) {
-	if p.GenerationError != nil || p.Keeper == nil {
-		o.state.last.Store(nil)
-		return
-	}
-	generated := make(map[string]*v1alpha1.Application, len(p.Items))
-	for _, item := range p.Items {
-		generated[item.Generated.Name] = item.Generated
-	}
-	o.state.last.Store(&generation{config: o.began, keeper: p.Keeper, generated: generated, rolling: p.Rolling})
-}
-
-func (o *observer) Decided(p *pass.Pass) {
-	if p.Hold != nil {
-		o.state.last.Store(nil) // any edit may end the hold
-	}
-	o.state.reporter.Decided(p, o.began.policy)
-}
-
-func (o *observer) MissedCluster(p *pass.Pass) {
-	o.awaitingCluster.Store(client.ObjectKeyFromObject(p.Set), true)
-}
-
-// Superseded lets a rule that is added during a long rollout protect the Applications still to come.
-func (o *observer) Superseded(p *pass.Pass) bool {
-	if o.config.current.Load() != o.began {
-		return true
-	}
-	var set v1alpha1.ApplicationSet
-	if o.client.Get(o.ctx, client.ObjectKeyFromObject(p.Set), &set, client.UnsafeDisableDeepCopy) != nil || !live.Newer(set.ResourceVersion, p.Set.ResourceVersion) {
-		return false
-	}
-	return !reflect.DeepEqual(set.Spec.IgnoreApplicationDifferences, p.Set.Spec.IgnoreApplicationDifferences) ||
-		!maps.Equal(only(set.Annotations, envconfig.IsOurAnnotation), only(p.Set.Annotations, envconfig.IsOurAnnotation))
+// hasChanged reports whether a set has gone since a pass read it, or has a later version that is not the same.
+func (c *controller) hasChanged(ctx context.Context, set *v1alpha1.ApplicationSet, same func(a, b *v1alpha1.ApplicationSet) bool) bool {
+	var cached v1alpha1.ApplicationSet
+	err := c.client.Get(ctx, client.ObjectKeyFromObject(set), &cached, client.UnsafeDisableDeepCopy)
+	return err != nil || live.Newer(cached.ResourceVersion, set.ResourceVersion) && !same(&cached, set)
 }
 
 // only returns the entries whose keys pass a test.

@@ -27,10 +27,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/appset-ext/appset-ext/internal/argocd"
-	"github.com/appset-ext/appset-ext/internal/live"
+	"github.com/appset-ext/appset-ext/internal/metrics"
 	"github.com/appset-ext/appset-ext/internal/pass"
 	"github.com/appset-ext/appset-ext/internal/version"
 	"github.com/appset-ext/appset-ext/pkg/envconfig"
@@ -86,13 +87,16 @@ func Run(ctx context.Context, options Options) error {
 
 	// A source of its own, so that Argo CD's event for each write does not use up the rate limit of ours.
 	recorder := mgr.GetEventRecorderFor("appset-ext") //nolint:staticcheck // as above
-	c := &controller{connection: connection, runner: runner, recorder: recorder, client: mgr.GetClient(), clustersReady: make(chan struct{})}
-	c.config = newConfigWatcher(options.Rules, recorder, func() { c.enqueueAll(ctx) })
-	go runner.Store.Watch(ctx, func(old, updated *live.Application) { c.applicationChanged(ctx, old, updated) })
-	go c.config.watch(ctx, runner.Reconciler.KubeClientset, connection.Namespace)
+	c := &controller{
+		connection: connection, runner: runner, recorder: recorder, client: mgr.GetClient(),
+		clustersReady: make(chan struct{}), tasksReady: make(chan struct{}),
+	}
+	c.config = newConfigWatcher(runner.Reconciler.KubeClientset, connection.Namespace, options.Rules, recorder, func() { c.enqueueAll(ctx) })
+	go runner.Store.Watch(ctx, c.applicationChanged)
+	go c.config.watch(ctx)
 
-	// These wait for watches, so they run under the manager, whose metrics show one that fails.
-	if err := errors.Join(c.watch(mgr, flags),
+	if err := errors.Join(c.watchSets(mgr, flags), c.watchApplications(mgr, flags), ctrlmetrics.Registry.Register(metrics.Kept(c.records)),
+		// These wait for watches, so they run under the manager, whose metrics show one that fails.
 		mgr.Add(onEveryReplica(func(ctx context.Context) error { return c.watchClusters(ctx, argoSettings) })),
 		mgr.Add(onEveryReplica(func(ctx context.Context) error { return serveWebhook(ctx, flags, argoSettings, runner) })),
 	); err != nil {

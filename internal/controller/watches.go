@@ -25,8 +25,21 @@ import (
 	"github.com/appset-ext/appset-ext/internal/argocd"
 )
 
-// watch registers the controller, under the name that Argo CD's has in metrics.
-func (c *controller) watch(mgr ctrl.Manager, flags *argocd.Options) error {
+// watchApplications registers the queue of Applications. Their watch is the store's, outside the manager.
+func (c *controller) watchApplications(mgr ctrl.Manager, flags *argocd.Options) error {
+	const fewestWorkers = 10
+	return builder.TypedControllerManagedBy[task](mgr).Named("application").
+		WithOptions(ctrlcontroller.TypedOptions[task]{MaxConcurrentReconciles: max(fewestWorkers, flags.Int("concurrent-reconciliations"))}).
+		WatchesRawSource(source.TypedFunc[task](func(_ context.Context, q taskQueue) error {
+			c.taskQueue.Store(&q)
+			close(c.tasksReady)
+			return nil
+		})).
+		Complete(reconcile.TypedFunc[task](c.runTask))
+}
+
+// watchSets registers the queue of sets, under the name that Argo CD's has in metrics.
+func (c *controller) watchSets(mgr ctrl.Manager, flags *argocd.Options) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		WithOptions(ctrlcontroller.Options{
 			MaxConcurrentReconciles: flags.Int("concurrent-reconciliations"),
@@ -35,13 +48,11 @@ func (c *controller) watch(mgr ctrl.Manager, flags *argocd.Options) error {
 		WithEventFilter(predicate.NewPredicateFuncs(func(object client.Object) bool { return c.connection.Allows(object.GetNamespace()) })).
 		For(&v1alpha1.ApplicationSet{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: c.setChanged})).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(c.setsOfSecret)).
-		// Applications and the ConfigMap are watched outside the manager. What they report before
-		// the queue exists is covered by the first pass of each set.
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
-			c.queue.Store(&q)
+		WatchesRawSource(source.Func(func(_ context.Context, q setQueue) error {
+			c.setQueue.Store(&q)
 			return nil
 		})).
-		Complete(c)
+		Complete(reconcile.Func(c.runPass))
 }
 
 // setChanged passes over what a pass does to its own set.
@@ -79,7 +90,7 @@ func (c *controller) requests(ctx context.Context, wanted func(*v1alpha1.Applica
 }
 
 func (c *controller) enqueueAll(ctx context.Context) {
-	if c.queue.Load() != nil {
+	if c.setQueue.Load() != nil {
 		for _, request := range c.requests(ctx, func(*v1alpha1.ApplicationSet) bool { return true }) {
 			c.enqueue(request.NamespacedName)
 		}
@@ -87,7 +98,7 @@ func (c *controller) enqueueAll(ctx context.Context) {
 }
 
 func (c *controller) enqueue(set types.NamespacedName) {
-	if q := c.queue.Load(); q != nil && c.connection.Allows(set.Namespace) {
+	if q := c.setQueue.Load(); q != nil && c.connection.Allows(set.Namespace) {
 		(*q).Add(reconcile.Request{NamespacedName: set})
 	}
 }

@@ -45,8 +45,7 @@ type Cluster struct {
 	noSecrets  bool
 
 	static  envconfig.Config
-	policy  globalignore.Policy
-	broken  error
+	rules   pass.Rules
 	sources []Source
 }
 
@@ -74,23 +73,26 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	return c, c.readClusters(ctx)
 }
 
+// Namespace returns Argo CD's.
+func (c *Cluster) Namespace() string { return c.connection.Namespace }
+
 func (c *Cluster) readRules(ctx context.Context, inPod bool) error {
 	var configMap corev1.ConfigMap
 	source := Source{Name: fmt.Sprintf("ConfigMap %s/%s", c.connection.Namespace, envconfig.ConfigMapName), Seen: true}
 	err := c.client.Get(ctx, client.ObjectKey{Namespace: c.connection.Namespace, Name: envconfig.ConfigMapName}, &configMap)
 	config := envconfig.FromConfigMap(configMap.Data)
 	var faults globalignore.Faults
-	c.policy, faults = envconfig.Compile(c.static, config)
+	c.rules.Policy, faults = envconfig.Compile(c.static, config)
 
-	switch c.broken = faults.Err(); {
+	switch c.rules.Broken = faults.Err(); {
 	case apierrors.IsNotFound(err):
 		source.Seen, source.State = false, "not found; if Argo CD is in another namespace, give it with -n"
 	case apierrors.IsForbidden(err):
 		source.Seen, source.State = false, "you may not read it, so its rules are left out here"
 	case err != nil:
 		return fmt.Errorf("reading %s: %w", source.Name, err)
-	case c.broken != nil:
-		source.Seen, source.State = false, "invalid, and a running controller's last good rules cannot be seen: "+c.broken.Error()
+	case c.rules.Broken != nil:
+		source.Seen, source.State = false, "invalid, and a running controller's last good rules cannot be seen: "+c.rules.Broken.Error()
 	default:
 		source.State = terminal.Count(len(config.Specs), "rule")
 	}

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/appset-ext/appset-ext/internal/pass"
 	"github.com/appset-ext/appset-ext/internal/terminal"
@@ -33,15 +35,19 @@ type Explanation struct {
 
 // A Field is one in which the template and the live Application differ.
 type Field struct {
-	Path     string `json:"path"`
-	Template Value  `json:"template,omitempty"`
-	Live     Value  `json:"live,omitempty"`
-	// Result is kept, reverted or held.
+	Path     string         `json:"path"`
+	Template terminal.Value `json:"template,omitempty"`
+	Live     terminal.Value `json:"live,omitempty"`
+	// Result is kept, stranded, reverted, restored (to an earlier edit) or held.
 	Result string `json:"result"`
 	Rule   *Rule  `json:"rule,omitempty"`
 	// Guard says why a rule that reaches the field does not keep it.
 	Guard    string   `json:"guard,omitempty"`
 	Managers []string `json:"managers,omitempty"`
+	// Since, Until and HeldBack are those of a kept field's entry.
+	Since    time.Time `json:"since,omitzero"`
+	Until    time.Time `json:"until,omitzero"`
+	HeldBack bool      `json:"heldBack,omitempty"`
 }
 
 // Excepted is a rule's item, and where it does not apply.
@@ -69,12 +75,17 @@ func (c *Cluster) Explain(ctx context.Context, name string) (*Explanation, error
 	for _, fault := range slices.Concat(p.Faults.Warnings(), item.Result.Skipped) {
 		e.Warnings = append(e.Warnings, fault.String())
 	}
+	if err := item.Result.BadRelease; err != nil {
+		e.Warnings = append(e.Warnings, err.Error())
+	}
 	differences := item.Result.Differences
 	if item.Held != nil {
 		e.Held = item.Held.Error()
-		if differences, err = merge.Compare(item.Generated, &item.Live.Application); err != nil {
+		withoutRules, err := new(merge.Keeper).Keep(ctx, item.Generated, item.Live.Live())
+		if err != nil {
 			return nil, err
 		}
+		differences = withoutRules.Differences
 	} else if !p.Policy.AllowUpdate() {
 		e.Held = "the policy " + string(p.Policy) + " allows no updates"
 	}
@@ -107,22 +118,18 @@ func (c *Cluster) decideFor(ctx context.Context, key types.NamespacedName) (*pas
 		return nil, err
 	}
 
-	p := c.runner.New(set, c.policy, c.broken)
-	if p.GenerationError = c.checkAccess(set); p.GenerationError == nil {
-		p.Generate()
+	if c.runner.New(set, c.rules).Rolling { // a rule that fails on any Application holds them all
+		if err := c.runner.Store.Load(ctx); err != nil {
+			return nil, err
+		}
 	}
+	p := c.decide(ctx, set)
 	if p.GenerationError != nil {
 		return nil, fmt.Errorf("cannot generate the ApplicationSet %s: %w%s", owner, p.GenerationError, podHint)
 	}
 	if p.Item(key.Name) == nil {
 		return nil, fmt.Errorf("the ApplicationSet %s no longer generates %s, %s", owner, key.Name, fateOfTheUngenerated(p))
 	}
-	if p.Rolling { // a rule that fails on any Application holds them all
-		if err := c.runner.Store.Load(ctx); err != nil {
-			return nil, err
-		}
-	}
-	p.Decide(ctx)
 	return p, nil
 }
 
@@ -139,21 +146,42 @@ func fateOfTheUngenerated(p *pass.Pass) string {
 
 func (e *Explanation) field(d merge.Difference) Field {
 	f := Field{
-		Path: pathOf(d), Template: valueOf(d.Generated, d.InGenerated), Live: valueOf(d.Live, d.InLive),
-		Result: "reverted", Rule: ruleOf(d), Guard: d.Guard, Managers: d.Managers,
+		Path: pathOf(d.Node), Template: terminal.ValueOf(d.Base, d.InBase), Live: terminal.ValueOf(d.Live, d.InLive),
+		Rule: ruleOf(d), Guard: cmp.Or(d.Guard, string(d.End)), Managers: managersOf(d),
 	}
-	if f.Rule != nil {
+	if d.Entry != nil {
+		f.Since, f.Until, f.HeldBack = d.Entry.Since.UTC().Truncate(time.Second), d.Entry.Until, d.Entry.HeldBack
+	}
+	switch {
+	case d.Rule != nil:
 		f.Result = "kept"
-	} else if e.Held != "" {
+	case d.Entry != nil:
+		f.Result = "stranded"
+	case e.Held != "":
 		f.Result = "held"
+	case d.Restored:
+		f.Result = "restored"
+	default:
+		f.Result = "reverted"
 	}
 	return f
+}
+
+// details words what bears on a kept field besides its rule.
+func (f Field) details() (text string) {
+	if f.HeldBack {
+		text += ", holds a template change back"
+	}
+	if !f.Until.IsZero() {
+		text += ", expires in " + duration.ShortHumanDuration(max(0, time.Until(f.Until)))
+	}
+	return text
 }
 
 func (e *Explanation) survey(ctx context.Context, keeper *merge.Keeper, item *pass.Item) error {
 	items, err := keeper.Survey(ctx, item.Generated, item.Live.Live())
 	for _, it := range items {
-		rule := ruleOf(merge.Difference{Rule: it.Rule, By: it.Text})
+		rule := itemOf(it.Rule, it.Text)
 		if it.Excepted != nil {
 			e.Excepted = append(e.Excepted, Excepted{rule, it.Excepted})
 		}
@@ -206,8 +234,8 @@ func (e *Explanation) printFields(p *terminal.Printer) {
 			numbers[note] = " [" + strconv.Itoa(len(notes)+1) + "]"
 			notes = append(notes, strings.TrimSpace(numbers[note])+" "+note)
 		}
-		template, live := showPair(f.Template, f.Live)
-		rows = append(rows, terminal.Row{Color: color, Cells: []string{f.Path, template, live, cmp.Or(strings.Join(f.Managers, ","), "-"), f.Result + numbers[note]}})
+		template, live := terminal.ShowPair(f.Template, f.Live)
+		rows = append(rows, terminal.Row{Color: color, Cells: []string{f.Path, template, live, cmp.Or(strings.Join(f.Managers, ","), "-"), f.Result + numbers[note] + f.details()}})
 	}
 	p.Table(rows)
 	printSection(p, terminal.Plain, "Why", notes)

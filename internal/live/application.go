@@ -1,4 +1,4 @@
-// Package live holds the cluster's Applications, and writes to them.
+// Package live holds the cluster's Applications with the record of who edited each, and writes to them.
 //
 // Most of an Application is status that a pass never reads, so only what it does read is decoded.
 // The whole document is held compressed, for the rare rule or write that needs it.
@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/appset-ext/appset-ext/pkg/ledger"
 	"github.com/appset-ext/appset-ext/pkg/merge"
 )
 
@@ -33,7 +34,7 @@ type Application struct {
 
 	packed  []byte
 	replied bool // it came in a reply, and the watch has yet to get there; guarded by the store
-	ledger  atomic.Pointer[string]
+	record  atomic.Pointer[ledger.Record]
 }
 
 // JSON returns the whole Application as the API server sent it.
@@ -44,36 +45,11 @@ func (a *Application) Live() merge.Live {
 	if a == nil {
 		return merge.Live{}
 	}
-	live := merge.Live{Application: &a.Application, JSON: a.JSON}
-	if ledger := a.ledger.Load(); ledger != nil {
-		live.Ledger = *ledger
-	}
-	return live
+	return merge.Live{Application: &a.Application, JSON: a.JSON, Record: a.Record()}
 }
 
-// Remember notes the ledger to read in place of the stored one, or with "" that there is none.
-// Later versions of the Application inherit it until the controller has written its next ledger.
-func (a *Application) Remember(ledger string) {
-	if stored := a.Annotations[merge.LedgerAnnotation]; ledger == stored {
-		ledger = stored // one copy is enough
-	}
-	a.ledger.Store(&ledger)
-}
-
-// inherit carries over the ledger that old remembers, or had before someone else changed it.
-func (a *Application) inherit(old *Application) {
-	if old.UID != a.UID {
-		return
-	}
-	a.ledger.Store(old.ledger.Load())
-	switch {
-	case a.Annotations[merge.LedgerAnnotation] == old.Annotations[merge.LedgerAnnotation]:
-	case merge.OwnLedger(&a.Application) != "":
-		a.Remember("")
-	case a.Live().Ledger == "":
-		a.Remember(merge.OwnLedger(&old.Application))
-	}
-}
+// Record says who made the edits in this version.
+func (a *Application) Record() *ledger.Record { return a.record.Load() }
 
 // Key returns the namespace and name.
 func (a *Application) Key() types.NamespacedName {
@@ -120,7 +96,8 @@ type trimmed struct {
 type trimmedMetadata struct {
 	metav1.ObjectMeta
 	ManagedFields []struct {
-		Manager  string `json:"manager"`
+		Manager  string       `json:"manager"`
+		Time     *metav1.Time `json:"time"`
 		FieldsV1 struct {
 			Metadata jsontext.Value `json:"f:metadata,omitzero"`
 			Spec     jsontext.Value `json:"f:spec,omitzero"`
@@ -165,7 +142,7 @@ func decode(text []byte) (*Application, error) {
 		if err != nil {
 			return nil, err
 		}
-		a.ManagedFields = append(a.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Manager, FieldsV1: metav1.NewFieldsV1(string(fields))})
+		a.ManagedFields = append(a.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Manager, Time: entry.Time, FieldsV1: metav1.NewFieldsV1(string(fields))})
 	}
 
 	status := &t.Status

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
 )
 
 // An Operation is one step of a JSON patch. Unlike a merge patch, that can write a null, which in
@@ -88,6 +89,11 @@ func appendChanges(patch []Operation, path, key string, before, after json.RawMe
 	}
 	return patch
 }
+
+// trackManagersAgain is for an Application whose managedFields were dropped. The API server names no
+// manager for any later edit until they have an entry again.
+var trackManagersAgain = Operation{Op: "add", Path: "/metadata/managedFields", Value: json.RawMessage(`[{"manager":"` + ledger.Controller +
+	`","operation":"Update","apiVersion":"argoproj.io/v1alpha1","fieldsType":"FieldsV1","fieldsV1":{"f:spec":{"f:project":{}}}}]`)}
 
 // sameVersion returns the operation that passes only while nothing has changed since a.
 func (a *Application) sameVersion() []Operation {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application"
 	log "github.com/sirupsen/logrus"
@@ -13,11 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
+
+	"github.com/appset-ext/appset-ext/pkg/ledger"
 )
 
-// A Store holds the newest known version of each Application, from the watch or from the reply to
-// a write, so a pass always sees the writes of the one before.
+// A Store holds the newest known version of each Application, and its record.
+//
+// A record must see every version in order. So versions come only from the watch, and from replies
+// to writes that were guarded to follow the version in the store. A pass thereby always sees the
+// writes of the one before.
 type Store struct {
 	resource resource[*Application]
 	dryRun   bool
@@ -29,7 +34,7 @@ type Store struct {
 	mu      sync.RWMutex
 	apps    map[types.NamespacedName]*Application
 	byOwner map[types.NamespacedName]map[string]*Application
-	watched string // the resourceVersion that the watch has reached
+	writing map[types.NamespacedName]*turn
 }
 
 // NewStore returns a store of one namespace, or with "" of all. The client is one for
@@ -39,25 +44,32 @@ func NewStore(client rest.Interface, namespace string, dryRun bool) *Store {
 		resource: resource[*Application]{client, namespace, application.ApplicationPlural, decode},
 		dryRun:   dryRun, onChange: func(_, _ *Application) {}, synced: make(chan struct{}),
 		apps: map[types.NamespacedName]*Application{}, byOwner: map[types.NamespacedName]map[string]*Application{},
+		writing: map[types.NamespacedName]*turn{},
 	}
 	s.markSynced = sync.OnceFunc(func() { close(s.synced) })
 	return s
 }
 
-// Watch keeps the store current until the context ends. It calls onChange, possibly from several
-// goroutines, after each change to a known Application; updated is nil for a deletion.
-func (s *Store) Watch(ctx context.Context, onChange func(old, updated *Application)) {
-	s.onChange = onChange
-	cache.NewReflectorWithOptions(s.resource.listWatch(), &Application{}, feed{s}, cache.ReflectorOptions{Name: "applications"}).RunWithContext(ctx)
-}
-
-// Synced is closed once the store has been filled.
-func (s *Store) Synced() <-chan struct{} { return s.synced }
-
 // Load fills the store once, in place of Watch.
 func (s *Store) Load(ctx context.Context) error {
-	_, err := s.resource.list(ctx, metav1.ListOptions{}, func(app *Application) { s.put(app, false) })
+	_, err := s.resource.list(ctx, metav1.ListOptions{}, func(app *Application) { s.receive(event{app.Key(), app, app.ResourceVersion}) })
 	return err
+}
+
+// Scan visits the Applications that match, and holds none. They have no record.
+func Scan(ctx context.Context, client rest.Interface, namespace string, options metav1.ListOptions, visit func(*Application)) error {
+	_, err := resource[*Application]{client, namespace, application.ApplicationPlural, decode}.list(ctx, options, visit)
+	return err
+}
+
+// Read gets one Application from the API server, in place of Load.
+func (s *Store) Read(ctx context.Context, key types.NamespacedName) (*Application, error) {
+	app, err := s.resource.get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	s.receive(event{key, app, app.ResourceVersion})
+	return s.Get(key), nil
 }
 
 // Get returns nil for an Application that does not exist.
@@ -76,115 +88,115 @@ func (s *Store) Owned(set types.NamespacedName) []*Application {
 	return apps
 }
 
+// Records returns those of an ApplicationSet's Applications that have entries, by name.
+func (s *Store) Records(set types.NamespacedName) map[string]*ledger.Record {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var records map[string]*ledger.Record
+	for name, app := range s.byOwner[set] {
+		if record := app.Record(); len(record.Entries()) > 0 {
+			if records == nil {
+				records = map[string]*ledger.Record{}
+			}
+			records[name] = record
+		}
+	}
+	return records
+}
+
+// Settle replaces an Application's record with a settled one, unless there has been an edit since.
+func (s *Store) Settle(key types.NamespacedName, old, settled *ledger.Record) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if app := s.apps[key]; app != nil {
+		app.record.CompareAndSwap(old, settled)
+	}
+}
+
 // Newer reports whether resourceVersion a is surely later than b.
 func Newer(a, b string) bool {
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	return err == nil && order > 0
 }
 
-// put stores an Application unless a later state of it is known, and returns the one stored.
-func (s *Store) put(app *Application, fromWatch bool) *Application {
+// An event is what the API server says of an Application as of a resourceVersion. App is nil if it does not exist.
+type event struct {
+	key     types.NamespacedName
+	app     *Application
+	version string
+}
+
+// A change is one to tell the store's user of, once the lock is free.
+type change struct{ old, updated *Application }
+
+func (s *Store) receive(e event) {
 	s.mu.Lock()
-	old := s.apps[app.Key()]
-	known := old != nil && old.ResourceVersion == app.ResourceVersion
-	if fromWatch {
-		if known {
-			old.replied = false
-		}
-		known = known || old != nil && old.replied && Newer(old.ResourceVersion, app.ResourceVersion)
-		s.watched = app.ResourceVersion
+	var changes []change
+	if t := s.writing[e.key]; t != nil {
+		t.postponed = append(t.postponed, e)
 	} else {
-		known = known || s.watched != "" && !Newer(app.ResourceVersion, s.watched) || old != nil && Newer(old.ResourceVersion, app.ResourceVersion)
+		changes = s.apply(nil, e)
 	}
-	if known {
-		s.mu.Unlock()
-		return old
+	s.mu.Unlock()
+	s.tell(changes)
+}
+
+func (s *Store) tell(changes []change) {
+	for _, c := range changes {
+		if c.updated != nil && c.updated.Unreadable != nil && (c.old == nil || c.old.Unreadable == nil) {
+			log.WithField("application", c.updated.Key()).WithError(c.updated.Unreadable).Error("an Application is left alone until it is mended")
+		}
+		s.onChange(c.old, c.updated)
 	}
-	if app.replied = !fromWatch; old != nil {
-		app.inherit(old)
-		s.unlink(old)
+}
+
+// apply takes in an event, unless a reply has already told of it or of a later state.
+func (s *Store) apply(changes []change, e event) []change {
+	old := s.apps[e.key]
+	switch {
+	case old == nil && e.app == nil, old != nil && old.replied && Newer(old.ResourceVersion, e.version):
+		return changes
+	case old != nil && e.app != nil && old.ResourceVersion == e.version:
+		old.replied = false
+		return changes
+	case e.app != nil:
+		e.app.record.Store(follow(old, e.app))
 	}
-	s.apps[app.Key()] = app
+	s.replace(e.key, e.app)
+	return append(changes, change{old, e.app})
+}
+
+// follow returns the record of a version that someone else wrote.
+func follow(old, app *Application) *ledger.Record {
+	_, owned := app.Owner()
+	switch {
+	case old == nil || old.UID != app.UID || old.Unreadable != nil || app.Unreadable != nil:
+		return ledger.Open(&app.Application, time.Now())
+	case !owned && len(old.Record().Entries()) == 0: // no pass would ever settle its history
+		return ledger.Open(&app.Application, time.Now())
+	default:
+		return old.Record().Observe(&old.Application, &app.Application, time.Now())
+	}
+}
+
+// replace stores an Application, or with nil drops it.
+func (s *Store) replace(key types.NamespacedName, app *Application) {
+	if old := s.apps[key]; old != nil {
+		delete(s.apps, key)
+		if owner, ok := old.Owner(); ok {
+			if delete(s.byOwner[owner], key.Name); len(s.byOwner[owner]) == 0 {
+				delete(s.byOwner, owner)
+			}
+		}
+	}
+	if app == nil {
+		return
+	}
+	s.apps[key] = app
 	if owner, ok := app.Owner(); ok {
 		if s.byOwner[owner] == nil {
 			s.byOwner[owner] = map[string]*Application{}
 		}
-		s.byOwner[owner][app.Name] = app
-	}
-	s.mu.Unlock()
-
-	if app.Unreadable != nil && (old == nil || old.Unreadable == nil) {
-		log.WithField("application", app.Key()).WithError(app.Unreadable).Error("an Application is left alone until it is mended")
-	}
-	if old != nil {
-		s.onChange(old, app)
-	}
-	return app
-}
-
-// remove drops an Application if gone says so of the version stored.
-func (s *Store) remove(key types.NamespacedName, gone func(*Application) bool) {
-	s.mu.Lock()
-	old := s.apps[key]
-	drop := old != nil && gone(old)
-	if drop {
-		s.unlink(old)
-	}
-	s.mu.Unlock()
-	if drop {
-		s.onChange(old, nil)
+		s.byOwner[owner][key.Name] = app
 	}
 }
-
-func (s *Store) unlink(app *Application) {
-	delete(s.apps, app.Key())
-	if owner, ok := app.Owner(); ok {
-		if delete(s.byOwner[owner], app.Name); len(s.byOwner[owner]) == 0 {
-			delete(s.byOwner, owner)
-		}
-	}
-}
-
-// A feed is the store as the reflector sees it.
-type feed struct{ *Store }
-
-func (f feed) Add(object any) error { return f.Update(object) }
-
-func (f feed) Update(object any) error {
-	f.put(object.(*Application), true)
-	return nil
-}
-
-func (f feed) Delete(object any) error {
-	app := object.(*Application)
-	f.removeAsOf(app.Key(), app.ResourceVersion)
-	return nil
-}
-
-// removeAsOf drops an Application that did not exist at a resourceVersion, unless we have made it since.
-func (f feed) removeAsOf(key types.NamespacedName, version string) {
-	f.mu.Lock()
-	f.watched = version
-	f.mu.Unlock()
-	f.remove(key, func(old *Application) bool { return !old.replied || !Newer(old.ResourceVersion, version) })
-}
-
-func (f feed) Replace(objects []any, version string) error {
-	f.mu.RLock()
-	gone := maps.Clone(f.apps)
-	f.mu.RUnlock()
-	for _, object := range objects {
-		delete(gone, object.(*Application).Key())
-		f.put(object.(*Application), true)
-	}
-	for key := range gone {
-		f.removeAsOf(key, version)
-	}
-	f.mu.Lock()
-	f.watched = version
-	f.mu.Unlock()
-	f.markSynced()
-	return nil
-}
-
-func (f feed) Resync() error { return nil }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -37,13 +38,42 @@ func (d Document) Params() *Params {
 	case !d.Get("kind").Absent():
 		return nil
 	}
-	// The chart may be the whole release, or a dependency under any alias.
-	for _, chart := range append([]Field{{Value: d.Node}}, d.Fields()...) {
+	for _, chart := range d.charts() {
 		if values := chart.Value.Get("configs", "params"); !values.Absent() {
 			return readParams(values, true)
 		}
 	}
 	return nil
+}
+
+// charts returns where Helm values may have those of Argo CD's chart: it is the whole release, or a
+// dependency under any alias.
+func (d Document) charts() []Field { return append([]Field{{Value: d.Node}}, d.Fields()...) }
+
+// chartKeys are keys of the argo-cd chart's values that few other charts have.
+var chartKeys = [][]string{
+	{"applicationSet"},
+	{"repoServer"},
+	{"redis-ha"},
+	{"commitServer"},
+	{"argo-cd"},
+	{"dex", "enabled"},
+	{"crds", "keep"},
+	{"configs", "params"},
+	{"configs", "cm"},
+	{"configs", "rbac"},
+	{"configs", "secret"},
+	{"configs", "repositories"},
+	{"configs", "credentialTemplates"},
+	{"configs", "cmp"},
+	{"configs", "ssh"},
+}
+
+// IsChartValues reports whether the document is values for Argo CD's Helm chart, with parameters or without.
+func (d Document) IsChartValues() bool {
+	return d.Get("kind").Absent() && slices.ContainsFunc(d.charts(), func(chart Field) bool {
+		return slices.ContainsFunc(chartKeys, func(keys []string) bool { return chart.Value.Get(keys...).Node != nil })
+	})
 }
 
 func readParams(mapping Node, helm bool) *Params {

@@ -8,8 +8,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-
-	"github.com/appset-ext/appset-ext/pkg/globalignore"
 )
 
 var factory = promauto.With(ctrlmetrics.Registry)
@@ -25,9 +23,6 @@ var (
 	WatchUp = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "appset_ext_watch_up", Help: "1 while a kind of resource is watched, 0 while it cannot be.",
 	}, []string{"resource"})
-	Kept = factory.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "appset_ext_kept_applications", Help: "Applications in which a rule keeps a field.",
-	}, []string{"rule"})
 	Held = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "appset_ext_held_applications", Help: "Applications of an ApplicationSet whose updates are held.",
 	}, []string{"namespace", "name"})
@@ -38,14 +33,6 @@ var (
 		Name: "appset_ext_fights_total", Help: "Reverts of an edit that keeps coming back.",
 	}, []string{"manager"})
 )
-
-// RuleLabel names a global rule by its id. All that tenants write shares one value.
-func RuleLabel(rule *globalignore.Rule, global bool) string {
-	if global {
-		return rule.ID
-	}
-	return "(applicationset)"
-}
 
 var managers struct {
 	sync.Mutex

@@ -17,6 +17,7 @@ import (
 	"github.com/appset-ext/appset-ext/internal/live"
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
 	"github.com/appset-ext/appset-ext/pkg/merge"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
 // getApplication serves a generated Application from the pass's snapshot. If it needs no write,
@@ -24,7 +25,7 @@ import (
 func (c *passClient) getApplication(key client.ObjectKey, app *v1alpha1.Application) error {
 	item, current := c.pass.Item(key.Name), c.pass.runner.Store.Get(key)
 	if item != nil {
-		current = item.Live
+		current, item.valid = item.Live, true
 	}
 	if current == nil {
 		return apierrors.NewNotFound(v1alpha1.Resource(application.ApplicationKind), key.Name)
@@ -73,7 +74,7 @@ func (c *passClient) listApplications(list *v1alpha1.ApplicationList) {
 func excuseAutomated(live *v1alpha1.ApplicationSpec, result merge.Result) {
 	excused := false
 	for _, d := range result.Differences {
-		if strings.HasPrefix(d.Path, "/spec/syncPolicy/automated") {
+		if strings.HasPrefix(d.Address, "/spec/syncPolicy/automated") {
 			if excused = d.Guard != ""; !excused {
 				return
 			}
@@ -86,6 +87,12 @@ func excuseAutomated(live *v1alpha1.ApplicationSpec, result merge.Result) {
 	}
 }
 
+func (p *Pass) create(ctx context.Context, item *Item, app *v1alpha1.Application) error {
+	stored, err := p.runner.Writer.Create(ctx, live.Target{Application: app, Record: item.Result.Record})
+	item.Mutated = stored != nil && !tree.PartsOf(app).Equal(tree.PartsOf(&stored.Application))
+	return err
+}
+
 // update writes an item's desired Application, with the owner and operation that the reconciler
 // gave it. A write that has to wait is no error, as one would make the reconciler skip its deletes.
 func (p *Pass) update(ctx context.Context, item *Item, reconciled *v1alpha1.Application) error {
@@ -93,30 +100,20 @@ func (p *Pass) update(ctx context.Context, item *Item, reconciled *v1alpha1.Appl
 		return nil //nolint:nilerr // a hold is no failure of the write
 	}
 	base := item.Live
-	// Late in a long rollout the snapshot is old, and starting from it would only cost a conflict.
-	newest := cmp.Or(p.runner.Store.Get(base.Key()), base)
-	var err error
-	item.Updated, err = p.runner.Writer.Update(ctx, newest, func(current *live.Application) (*v1alpha1.Application, error) {
+	newOperation := !reflect.DeepEqual(reconciled.Operation, base.Operation)
+	newOwners := !reflect.DeepEqual(reconciled.OwnerReferences, base.OwnerReferences) &&
+		!p.Keeper.IgnoresOwners(ctx, item.Generated, base.Live(), reconciled.OwnerReferences)
+	err := item.write(ctx, p.runner, p.Keeper, func(target *v1alpha1.Application) error {
 		if p.observer != nil && p.observer.Superseded(p) {
-			return nil, errSuperseded
+			return errSuperseded
 		}
-		if current.UID != base.UID || !reflect.DeepEqual(current.OwnerReferences, base.OwnerReferences) {
-			return nil, live.ErrContended
+		if newOwners {
+			target.OwnerReferences = reconciled.OwnerReferences
 		}
-		if current != item.Live {
-			if err := p.decideAgain(ctx, item, current); err != nil {
-				return nil, errors.Join(live.ErrContended, err)
-			}
-		}
-		target := *item.Result.Desired
-		target.OwnerReferences, target.Operation = reconciled.OwnerReferences, current.Operation
-		if p.Keeper.IgnoresOwners(ctx, item.Generated, current.Live(), reconciled.OwnerReferences) {
-			target.OwnerReferences = current.OwnerReferences
-		}
-		if !reflect.DeepEqual(reconciled.Operation, base.Operation) {
+		if newOperation {
 			target.Operation = reconciled.Operation
 		}
-		return &target, nil
+		return nil
 	})
 	switch {
 	case errors.Is(err, errSuperseded):
@@ -124,7 +121,7 @@ func (p *Pass) update(ctx context.Context, item *Item, reconciled *v1alpha1.Appl
 	case errors.Is(err, live.ErrContended):
 		p.contended.CompareAndSwap(nil, new(fmt.Errorf("%s: %w", globalignore.Quote(base.Name), live.ErrContended)))
 	case item.Updated:
-		p.announceUpdate(item)
+		p.runner.announceUpdate(p.Set, item, item.Result.FieldsChanged || newOwners || newOperation)
 		return nil
 	default:
 		return err
@@ -133,30 +130,17 @@ func (p *Pass) update(ctx context.Context, item *Item, reconciled *v1alpha1.Appl
 	return nil
 }
 
-// decideAgain applies the rules to a newer version of an item's live Application.
-func (p *Pass) decideAgain(ctx context.Context, item *Item, current *live.Application) error {
-	seen := current.Live()
-	if seen.Ledger == "" && current.Annotations[merge.LedgerAnnotation] == item.Live.Annotations[merge.LedgerAnnotation] {
-		seen.Ledger = item.Result.Ledger()
-	}
-	result, err := p.Keeper.Keep(ctx, item.Generated, seen)
-	if err == nil {
-		item.Live, item.Result = current, result
-	}
-	return err
-}
-
 // letGo makes the reconciler's writes to an Application that is no longer generated: orphaning
 // it, or dropping its finalizer. Sending it whole would wipe the status that was trimmed.
 func (c *passClient) letGo(ctx context.Context, app *v1alpha1.Application) error {
 	base := c.listed[app.Name]
-	_, err := c.pass.runner.Writer.Update(ctx, base, func(current *live.Application) (*v1alpha1.Application, error) {
+	_, err := c.pass.runner.Writer.Update(ctx, base.Key(), func(current *live.Application) (live.Target, error) {
 		if current.UID != base.UID || !slices.Equal(current.Finalizers, base.Finalizers) || !reflect.DeepEqual(current.OwnerReferences, base.OwnerReferences) {
-			return nil, live.ErrContended
+			return live.Target{}, live.ErrContended
 		}
 		target := current.Application
 		target.Finalizers, target.OwnerReferences = app.Finalizers, app.OwnerReferences
-		return &target, nil
+		return live.Target{Application: &target, Record: current.Record()}, nil
 	})
 	return err
 }

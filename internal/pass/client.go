@@ -61,7 +61,7 @@ func (c *passClient) List(ctx context.Context, list client.ObjectList, options .
 
 func (c *passClient) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
 	if app, ok := object.(*v1alpha1.Application); ok && c.pass.Item(app.Name) != nil {
-		return c.pass.runner.Writer.Create(ctx, app)
+		return c.pass.create(ctx, c.pass.Item(app.Name), app)
 	}
 	return c.Client.Create(ctx, object, options...)
 }

@@ -10,13 +10,12 @@ import (
 
 	"github.com/appset-ext/appset-ext/internal/live"
 	"github.com/appset-ext/appset-ext/internal/refuse"
-	"github.com/appset-ext/appset-ext/pkg/globalignore"
 )
 
 // The runner has no real client, so a call that got through would panic.
 func TestTheClientRefusesWhatItWasNotWrittenFor(t *testing.T) {
 	set := &v1alpha1.ApplicationSet{Namespace: "argocd", Name: "shop"}
-	c := newClient((&Runner{Sets: live.NewSets(nil, "")}).New(set, globalignore.Policy{}, nil))
+	c := newClient((&Runner{Sets: live.NewSets(nil, "")}).New(set, Rules{}))
 	ctx, other := t.Context(), &v1alpha1.ApplicationSet{Namespace: "argocd", Name: "cart"}
 	withSpec := set.DeepCopy()
 	withSpec.Spec.GoTemplate = true

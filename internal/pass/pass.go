@@ -8,7 +8,6 @@ package pass
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -45,8 +44,8 @@ type Runner struct {
 
 // A Writer makes a pass's writes to Applications. [live.Store] is the real one.
 type Writer interface {
-	Create(ctx context.Context, app *v1alpha1.Application) error
-	Update(ctx context.Context, base *live.Application, plan live.Plan) (written bool, err error)
+	Create(ctx context.Context, target live.Target) (stored *live.Application, err error)
+	Update(ctx context.Context, key types.NamespacedName, plan live.Plan) (stored *live.Application, err error)
 	Delete(ctx context.Context, app *v1alpha1.Application, options *metav1.DeleteOptions) error
 }
 
@@ -54,8 +53,6 @@ type Writer interface {
 type Observer interface {
 	// Generated is called before the live Applications are read.
 	Generated(*Pass)
-	// Decided is called before anything is written to them.
-	Decided(*Pass)
 	// Superseded is asked before each update, whether the rules have changed since the pass began.
 	Superseded(*Pass) bool
 	// MissedCluster is called when a destination is not among the clusters.
@@ -95,29 +92,23 @@ type Pass struct {
 	contended            atomic.Pointer[error]
 }
 
-// An Item is one generated Application, and what became of it.
-type Item struct {
-	Generated *v1alpha1.Application
-	// Live is nil if the Application does not exist.
-	Live   *live.Application
-	Result merge.Result
-	// Held is why the Application's update is skipped, or nil.
-	Held error
-	// Updated is true once the result has been written over Live.
-	Updated bool
+// Rules are the global rules, as far as they are known.
+type Rules struct {
+	Policy globalignore.Policy
+	// Outdated is true if the ConfigMap has been refused since Policy was read from it.
+	Outdated bool
+	// Broken, unless nil, is why there is no Policy at all. It holds every update.
+	Broken error
 }
 
-func (item *Item) unreadable() bool { return item.Live != nil && item.Live.Unreadable != nil }
-
-// New prepares a pass, which takes the set for its own. Unless it is nil, broken is why there is no
-// global policy, and holds every update.
-func (r *Runner) New(set *v1alpha1.ApplicationSet, global globalignore.Policy, broken error) *Pass {
+// New prepares a pass, which takes the set for its own.
+func (r *Runner) New(set *v1alpha1.ApplicationSet, global Rules) *Pass {
 	p := &Pass{
-		Set: set, Hold: broken, runner: r, log: log.WithField("applicationset", client.ObjectKeyFromObject(set)),
+		Set: set, Hold: global.Broken, runner: r, log: log.WithField("applicationset", client.ObjectKeyFromObject(set)),
 		Rolling: r.Reconciler.EnableProgressiveSyncs && progressivesync.RollingSyncStrategyEnabled(set),
 	}
-	p.Keeper, p.Faults = merge.New(global, set, merge.Options{
-		Namespace: r.Reconciler.ArgoCDNamespace, ProgressiveSyncs: r.Reconciler.EnableProgressiveSyncs,
+	p.Keeper, p.Faults = merge.New(global.Policy, set, merge.Options{
+		Namespace: r.Reconciler.ArgoCDNamespace, RollingSync: p.Rolling, GlobalRulesOutdated: global.Outdated,
 		PreservedLabels: r.Reconciler.GlobalPreservedLabels, PreservedAnnotations: r.Reconciler.GlobalPreservedAnnotations,
 	})
 	if p.Hold == nil {
@@ -175,6 +166,9 @@ func (p *Pass) Run(ctx context.Context, observer Observer) (reconcile.Result, er
 
 // Generate fills in the Items' generated Applications. Run does that by itself.
 func (p *Pass) Generate() {
+	if p.byName != nil {
+		return
+	}
 	if p.GenerationError = p.noWrites; p.noWrites != nil {
 		return
 	}
@@ -189,10 +183,22 @@ func (p *Pass) Generate() {
 	}
 	p.byName = make(map[string]*Item, len(generated))
 	for i := range generated {
-		item := &Item{Generated: &generated[i]}
-		if p.Items = append(p.Items, item); p.byName[item.Generated.Name] == nil {
-			p.byName[item.Generated.Name] = item
-		}
+		p.addItem(&generated[i])
+	}
+}
+
+// GenerateAs takes the generated Applications of another pass over the same set, and so spares the generators.
+func (p *Pass) GenerateAs(other *Pass) {
+	p.byName = make(map[string]*Item, len(other.Items))
+	for _, item := range other.Items {
+		p.addItem(item.Generated)
+	}
+}
+
+func (p *Pass) addItem(generated *v1alpha1.Application) {
+	item := &Item{Generated: generated}
+	if p.Items = append(p.Items, item); p.byName[generated.Name] == nil {
+		p.byName[generated.Name] = item
 	}
 }
 
@@ -208,7 +214,7 @@ func (p *Pass) Decide(ctx context.Context) {
 		if p.Keeper == nil || item.unreadable() {
 			continue
 		}
-		item.Result, item.Held = p.Keeper.Keep(ctx, item.Generated, item.Live.Live())
+		item.Held = item.keep(ctx, p.runner, p.Keeper, item.Live)
 		if item.Held != nil && (failed == nil || item.Generated.Name < failed.Generated.Name) {
 			failed = item
 		}
@@ -220,7 +226,7 @@ func (p *Pass) Decide(ctx context.Context) {
 	for _, item := range p.Items {
 		switch {
 		case item.Live == nil && item.Result.Desired == nil: // creating goes on, with no rules
-			item.Result, item.Held = new(merge.Keeper).Keep(ctx, item.Generated, merge.Live{})
+			item.Held = item.keep(ctx, p.runner, new(merge.Keeper), nil)
 		case item.Live == nil || p.Hold == nil || item.unreadable():
 		// Under RollingSync, later steps must not get a change that the first never got.
 		case item.Held != nil || p.Keeper == nil || p.Rolling:
@@ -236,6 +242,3 @@ func (p *Pass) contention() error {
 	}
 	return nil
 }
-
-// errSuperseded ends an update that was planned under rules that no longer hold.
-var errSuperseded = errors.New("the rules have changed")

@@ -3,10 +3,12 @@ package pass
 import (
 	"errors"
 
+	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	log "github.com/sirupsen/logrus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
@@ -18,10 +20,18 @@ const (
 	versionField   = "resourceVersion"
 )
 
-func (p *Pass) announceUpdate(item *Item) {
+// announceUpdate makes no event for a write of the controller's own annotations alone.
+func (r *Runner) announceUpdate(set *v1alpha1.ApplicationSet, item *Item, more bool) {
 	name := item.Generated.Name
-	p.runner.Reconciler.Recorder.Eventf(p.Set, corev1.EventTypeNormal, updatedReason, updatedMessage+" %q", name)
-	p.log.WithFields(log.Fields{"application": name, "app-namespace": p.Set.Namespace, versionField: item.Live.ResourceVersion}).Info(updatedMessage)
+	entry := log.WithFields(log.Fields{
+		"applicationset": client.ObjectKeyFromObject(set), "application": name, "app-namespace": set.Namespace, versionField: item.Live.ResourceVersion,
+	})
+	if !more {
+		entry.Info("updated the ledger")
+		return
+	}
+	r.Reconciler.Recorder.Eventf(set, corev1.EventTypeNormal, updatedReason, updatedMessage+" %q", name)
+	entry.Info(updatedMessage)
 }
 
 // A quietRecorder is the reconciler's.

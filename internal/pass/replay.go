@@ -11,7 +11,7 @@ import (
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/appset-ext/appset-ext/pkg/merge"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
 // A replay is the view's generator and renderer. It runs the real ones when the reconciler asks
@@ -36,9 +36,6 @@ func (r *replay) GenerateParams(*v1alpha1.ApplicationSetGenerator, *v1alpha1.App
 		return nil, replayedError{p.GenerationError}
 	}
 	p.Decide(r.ctx)
-	if p.observer != nil {
-		p.observer.Decided(p)
-	}
 	p.sets.pauseRollout()
 	return make([]map[string]any, len(p.Items)), nil
 }
@@ -85,7 +82,7 @@ func (p *Pass) shown(item *Item) *v1alpha1.Application {
 		app.Annotations, app.Finalizers = maps.Clone(desired.Annotations), slices.Clone(desired.Finalizers)
 		if item.Live != nil { // the reconciler appends the live ones
 			app.Finalizers = slices.DeleteFunc(app.Finalizers, func(f string) bool {
-				return merge.IsDeleteHook(f) && slices.Contains(item.Live.Finalizers, f)
+				return tree.IsDeleteHook(f) && slices.Contains(item.Live.Finalizers, f)
 			})
 		}
 	}

@@ -3,8 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,79 +10,75 @@ import (
 	"github.com/appset-ext/appset-ext/internal/metrics"
 	"github.com/appset-ext/appset-ext/internal/pass"
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
 	"github.com/appset-ext/appset-ext/pkg/merge"
 )
 
-// A finding gathers the Applications and paths that have one manager or rule in common.
-type finding struct{ applications, paths []string }
-
-type findings map[string]*finding
-
-// add reports whether the Application is new to the subject.
-func (fs findings) add(subject, application, path string) bool {
-	const mostPaths = 100
-	if fs[subject] == nil {
-		fs[subject] = &finding{}
-	}
-	f, path := fs[subject], globalignore.Quote(path)
-	if len(f.paths) < mostPaths && !slices.Contains(f.paths, path) {
-		f.paths = append(f.paths, path)
-	}
-	if n := len(f.applications); n > 0 && f.applications[n-1] == application {
-		return false
-	}
-	f.applications = append(f.applications, application)
-	return true
+// news is what became of the differences of some Applications.
+type news struct {
+	reverted, released, expired, ended findings
+	heldBack, stranded, badReleases    findings
+	reverts                            []revert
 }
 
-// message words all findings as one event, so that a change to a whole fleet makes no flood.
-func (fs findings) message(format string) string {
-	var parts []string
-	for _, subject := range slices.Sorted(maps.Keys(fs)) {
-		f := fs[subject]
-		slices.Sort(f.applications)
-		slices.Sort(f.paths)
-		parts = append(parts, fmt.Sprintf(format, subject, some(f.paths, ", "), some(f.applications, ", ")))
-	}
-	return some(parts, "; ")
-}
-
-// reportDifferences tells of edits that the pass reverted, and of template changes that it held back.
-func (r *Reporter) reportDifferences(p *pass.Pass) {
-	reverted, heldBack := findings{}, findings{}
-	var edits []edit
-	current := make(map[string]*v1alpha1.Application, len(p.Items))
-	for _, item := range p.Items {
-		name := item.Generated.Name
-		template := templateChanges{now: item.Generated, before: r.previous[name]}
-		if current[name] = item.Generated; item.Held != nil || item.Live != nil && item.Result.Changed && !item.Updated {
-			current[name] = template.before
+func (r *Reporter) reportDifferences(set *v1alpha1.ApplicationSet, items []*pass.Item) {
+	var n news
+	for _, item := range items {
+		// What was not written is told of when it is.
+		if item.Held != nil || item.Result.Changed && !item.Updated {
 			continue
 		}
+		if err := item.Result.BadRelease; err != nil {
+			n.badReleases.add(err.Error(), item.Generated.Name, "")
+		}
 		for _, d := range item.Result.Differences {
-			ours := slices.Contains(d.Managers, globalignore.OwnManager)
-			switch {
-			case d.Rule != nil && (ours || template.touch(d)):
-				heldBack.add(fmt.Sprintf("%s (%s)", d.Rule, globalignore.Quote(d.By)), name, d.Path)
-			case d.Rule == nil && item.Updated && !ours && template.isEdit(d):
-				manager := cmp.Or(append(slices.Clip(d.Managers), merge.UnknownManager)...)
-				if reverted.add(globalignore.Quote(manager), name, d.Path) {
-					metrics.Reverts.WithLabelValues(metrics.ManagerLabel(manager)).Inc()
-				}
-				if e := (edit{name, manager, d.Field}); d.Guard == "" && !slices.Contains(edits[max(0, len(edits)-len(item.Result.Differences)):], e) {
-					edits = append(edits, e)
-				}
+			if d.Entry != nil {
+				n.addKept(item.Generated.Name, d)
+			} else {
+				n.addGone(item.Generated.Name, d)
 			}
 		}
 	}
-	r.previous = current
 
-	if len(reverted) > 0 {
-		r.emit(p, corev1.EventTypeNormal, reasonReverted, reverted.message("reverted an edit by manager %s to %s in %s"))
+	r.emit(set, corev1.EventTypeNormal, reasonReverted, n.reverted.message("reverted an edit by manager %s to %s in %s"))
+	r.emit(set, corev1.EventTypeNormal, reasonReleased, n.released.message("%sreleased %s in %s"))
+	r.emit(set, corev1.EventTypeWarning, reasonBadRelease, n.badReleases.message("released nothing in %[3]s: %[1]s"))
+	r.emit(set, corev1.EventTypeNormal, reasonExpired, n.expired.message("an edit by manager %s to %s in %s has expired"))
+	r.emit(set, corev1.EventTypeNormal, reasonEnded, n.ended.message("a kept edit to %[2]s in %[3]s has ended: %[1]s"))
+	r.emit(set, corev1.EventTypeNormal, reasonHeldBack, n.heldBack.message("%s keeps %s from following the template in %s"))
+	if message := n.stranded.message("rule %s is gone or has changed, and its edits to %s in %s are stranded"); message != "" {
+		r.emit(set, corev1.EventTypeWarning, reasonStranded,
+			fmt.Sprintf("%s; they stay until a rule keeps them again, or: appset-ext release -n %s --appset %s --stranded", message, set.Namespace, set.Name))
 	}
-	if message := heldBack.message("%s keeps %s from following the template in %s"); r.isNew(reasonHeldBack, message) || message != "" && r.generation != p.Set.Generation {
-		r.emit(p, corev1.EventTypeNormal, reasonHeldBack, message)
+	r.reportFights(set, n.reverts)
+}
+
+// addKept notes a difference that has only now become stranded, or held back.
+func (n *news) addKept(name string, d merge.Difference) {
+	before := cmp.Or(d.Edit.Entry, &ledger.Entry{})
+	switch {
+	case d.Entry.Stranded && !before.Stranded:
+		n.stranded.add(globalignore.Quote(d.Entry.Rule), name, d.Pointer())
+	case d.Rule != nil && d.Entry.HeldBack && (d.Edit.Entry == nil && d.Entry.By == ledger.Template || d.Edit.Entry != nil && before.Template != d.Edit.At.BaseDigest()):
+		n.heldBack.add(fmt.Sprintf("%s (%s)", d.Rule, globalignore.Quote(d.Item)), name, d.Pointer())
 	}
-	r.generation = p.Set.Generation
-	r.reportFights(p, edits)
+}
+
+// addGone notes a difference that was not kept, unless it was only the template that changed.
+func (n *news) addGone(name string, d merge.Difference) {
+	switch {
+	case d.End == merge.Released && (d.Edit.By != "" || d.Ends):
+		n.released.add("", name, d.Pointer())
+	case d.End == merge.Expired:
+		n.expired.add(globalignore.Quote(d.Edit.By), name, d.Pointer())
+	case d.Ends && (d.Guard != "" || d.End == merge.TemplateChanged || !d.IsEdit()):
+		n.ended.add(cmp.Or(d.Guard, string(d.End), "what it was in has left the template"), name, d.Pointer())
+	case d.IsEdit() && d.End == merge.NotEnded && !d.Edit.Stale:
+		if n.reverted.add(globalignore.Quote(d.Edit.By), name, d.Pointer()) {
+			metrics.Reverts.WithLabelValues(metrics.ManagerLabel(d.Edit.By)).Inc()
+		}
+		if d.Guard == "" {
+			n.reverts = append(n.reverts, revert{name, d.Edit.By, selectorOf(d.Node)})
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/appset-ext/appset-ext/internal/suggest"
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
 )
 
@@ -16,6 +17,8 @@ type Config struct {
 	Specs []globalignore.Spec
 	// ForbidOverride is true when allowOverride is false.
 	ForbidOverride bool
+	// RevertOnRuleRemoval is true when onRuleRemoval is revert.
+	RevertOnRuleRemoval bool
 	// Faults holds what could not be read.
 	Faults globalignore.Faults
 }
@@ -27,9 +30,10 @@ func Compile(configs ...Config) (globalignore.Policy, globalignore.Faults) {
 		all.Specs = append(all.Specs, c.Specs...)
 		all.Faults = append(all.Faults, c.Faults...)
 		all.ForbidOverride = all.ForbidOverride || c.ForbidOverride
+		all.RevertOnRuleRemoval = all.RevertOnRuleRemoval || c.RevertOnRuleRemoval
 	}
 	rules, faults := globalignore.Compile(all.Specs)
-	return globalignore.Policy{Rules: rules, ForbidOverride: all.ForbidOverride}, slices.Concat(all.Faults, faults)
+	return globalignore.Policy{Rules: rules, ForbidOverride: all.ForbidOverride, RevertOnRuleRemoval: all.RevertOnRuleRemoval}, slices.Concat(all.Faults, faults)
 }
 
 // A setting is one thing to configure, under its names in the ConfigMap and on the command line.
@@ -43,6 +47,7 @@ const (
 	managersKey      = "managedFieldsManagers"
 	rulesKey         = "rules"
 	allowOverrideKey = "allowOverride"
+	onRuleRemovalKey = "onRuleRemoval"
 )
 
 var settings = []setting{
@@ -51,6 +56,7 @@ var settings = []setting{
 	{managersKey, "ignore-managed-fields-managers", "Names or globs of field managers whose edits are kept"},
 	{rulesKey, "ignore-rules", "Scoped ignore rules, as YAML"},
 	{allowOverrideKey, "ignore-allow-override", "Whether an ApplicationSet may except itself from global rules (default true)"},
+	{onRuleRemovalKey, "ignore-on-rule-removal", "What becomes of edits whose global rule has gone: keep or revert (default keep)"},
 }
 
 // read adds the value of one setting.
@@ -63,6 +69,16 @@ func (c *Config) read(key, source, value string) {
 		r := reader{source: source}
 		if text := r.clean(value); text != "" && !r.boolean(text) {
 			c.ForbidOverride = true
+		}
+		c.Faults = append(c.Faults, r.faults...)
+	case onRuleRemovalKey:
+		r := reader{source: source}
+		switch text := r.clean(value); word(text) {
+		case "revert":
+			c.RevertOnRuleRemoval = true
+		case "keep", "":
+		default:
+			r.fault(text, "neither keep nor revert", suggest.Fix(word(text), []string{"keep", "revert"}))
 		}
 		c.Faults = append(c.Faults, r.faults...)
 	default:
@@ -102,8 +118,11 @@ func (r *reader) clean(value string) string {
 	return value
 }
 
+// word reads a value that is one word, in any letter case.
+func word(text string) string { return strings.ToLower(unquote(strings.TrimSpace(text))) }
+
 func (r *reader) boolean(text string) bool {
-	switch strings.ToLower(unquote(strings.TrimSpace(text))) {
+	switch word(text) {
 	case "true", "yes", "on", "1":
 		return true
 	case "false", "no", "off", "0":

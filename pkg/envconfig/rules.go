@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
@@ -14,6 +15,7 @@ import (
 var ruleFields = []string{
 	"id", "name", "applicationSet", "project", "selector",
 	pointersKey, jqKey, managersKey, "onlyWhenSetBy", "except", "enforced",
+	"onlyEdits", "expiresAfter", "untilTemplateChanges", "notice",
 }
 
 // parseRules strictly reads one scoped rule, or a list of them, from YAML or JSON. Field names
@@ -52,6 +54,7 @@ func parseRules(source, value string) ([]globalignore.Spec, globalignore.Faults)
 func (r *reader) spec(node *yaml.Node) (spec globalignore.Spec, whole bool) {
 	before := len(r.faults)
 	spec = globalignore.Spec{Source: r.source, Line: node.Line}
+	wholePaths := false // onlyEdits is spelt out as false
 	for field, value := range r.fields(node, ruleFields) {
 		switch field {
 		case "id":
@@ -65,11 +68,23 @@ func (r *reader) spec(node *yaml.Node) (spec globalignore.Spec, whole bool) {
 		case "selector":
 			spec.Selector = r.selector(value)
 		case "enforced":
-			spec.Enforced = value.Tag != "!!null" && r.boolean(r.scalar(value))
+			spec.Enforced = r.flag(value)
+		case "onlyEdits":
+			spec.OnlyEdits = r.flag(value)
+			wholePaths = !spec.OnlyEdits && value.Tag != "!!null"
+		case "expiresAfter":
+			spec.ExpiresAfter = r.duration(value)
+		case "untilTemplateChanges":
+			spec.UntilTemplateChanges = r.flag(value)
+		case "notice":
+			spec.Notice = r.flag(value)
 		default:
 			list, kind := listField(&spec, field)
 			*list = r.items(value, kind)
 		}
+	}
+	if wholePaths && (spec.ExpiresAfter != 0 || spec.UntilTemplateChanges) {
+		r.at(node).fault("onlyEdits", "it is false, but expiresAfter and untilTemplateChanges end edits, and so imply it", "remove the field")
 	}
 	spec.ID = r.rule
 	for i := range r.faults[before:] {
@@ -109,6 +124,18 @@ func (r *reader) scope(node *yaml.Node) string {
 		r.fault("", "a field that narrows the rule has no value", "give it one, or remove the field")
 	}
 	return r.scalar(node)
+}
+
+func (r *reader) flag(node *yaml.Node) bool { return node.Tag != "!!null" && r.boolean(r.scalar(node)) }
+
+// duration reads expiresAfter. Left blank, it would silently keep edits for ever.
+func (r *reader) duration(node *yaml.Node) time.Duration {
+	text := r.scalar(node)
+	d, err := ParseDuration(text)
+	if err != nil {
+		r.fault(text, "expiresAfter is "+err.Error(), "write it as 90m, 4h or 7d, or remove the field")
+	}
+	return d
 }
 
 func (r *reader) scalar(node *yaml.Node) string {

@@ -84,6 +84,9 @@ func (c *compiler) rule() *Rule {
 	if len(s.JSONPointers)+len(s.JQPathExpressions)+len(s.ManagedFieldsManagers) == 0 {
 		c.report("", &Fault{Problem: "selects nothing", Fix: "give it jsonPointers, jqPathExpressions or managedFieldsManagers"})
 	}
+	if s.ExpiresAfter < 0 {
+		c.report(s.ExpiresAfter.String(), &Fault{Problem: "expiresAfter is negative", Fix: "write a duration such as 4h"})
+	}
 	return &Rule{
 		ID: s.ID, Source: s.Source, Enforced: s.Enforced, line: s.Line,
 		name: c.scope(s.Name, 0), applicationSet: c.scope(s.ApplicationSet, 1), project: c.scope(s.Project, 0),
@@ -92,6 +95,10 @@ func (c *compiler) rule() *Rule {
 		Managers:      c.managers(s.ManagedFieldsManagers),
 		OnlyWhenSetBy: c.managers(s.OnlyWhenSetBy),
 		Except:        c.except(),
+
+		OnlyEdits:    s.OnlyEdits || s.ExpiresAfter != 0 || s.UntilTemplateChanges || len(s.OnlyWhenSetBy) > 0,
+		ExpiresAfter: s.ExpiresAfter, UntilTemplateChanges: s.UntilTemplateChanges, Notice: s.Notice,
+		terms: s.terms(),
 	}
 }
 

@@ -103,6 +103,13 @@ func (p Path) Overlaps(other Path) bool {
 	return true
 }
 
+// Covers reports whether all that another path selects lies at or beneath this one.
+func (p Path) Covers(other Path) bool {
+	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], func(mine, theirs Step) bool {
+		return mine.every || !theirs.every && mine.MatchesKey(theirs.key)
+	})
+}
+
 func (p Path) with(step Step) Path { return append(slices.Clip(p), step) }
 
 // reachable are the parts of an Application that rules can keep.

@@ -1,22 +1,29 @@
 package globalignore
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/gobwas/glob"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/appset-ext/appset-ext/pkg/ledger"
 )
 
 // OwnManager is the field manager that the controller writes as. No rule matches it.
-const OwnManager = "argocd-applicationset-controller"
+const OwnManager = ledger.Controller
 
 // A Policy is the global configuration. The zero value has no rules and allows overrides.
 type Policy struct {
 	Rules []*Rule
 	// ForbidOverride is true when some source sets allowOverride to false.
 	ForbidOverride bool
+	// RevertOnRuleRemoval is true when some source sets onRuleRemoval to revert.
+	RevertOnRuleRemoval bool
 }
 
 // A Rule is a compiled [Spec]. It is immutable and safe for concurrent use.
@@ -32,10 +39,16 @@ type Rule struct {
 	OnlyWhenSetBy Managers
 	Except        []Path
 
+	// OnlyEdits is true if the Selectors keep only edits, for whichever of the spec's reasons.
+	OnlyEdits            bool
+	ExpiresAfter         time.Duration
+	UntilTemplateChanges bool
+	Notice               bool
+
 	name, applicationSet, project *glob.Pattern
 	labels                        labels.Selector
 	line                          int
-	exactName                     string
+	exactName, terms              string
 }
 
 func (r *Rule) String() string {
@@ -48,6 +61,25 @@ func (r *Rule) String() string {
 // Fault returns a fault about one of the rule's items.
 func (r *Rule) Fault(text, problem, fix string) Fault {
 	return locate(Fault{Problem: problem, Fix: fix}, r.Source, r.ID, r.line, text)
+}
+
+// Hash identifies one of the rule's pointers, expressions or managers, together with the rule's scope
+// and options. It stays the same when the rule is renamed, is moved, or gains other items.
+func (r *Rule) Hash(item string) string {
+	sum := sha256.Sum256([]byte(r.terms + " " + item))
+	return hex.EncodeToString(sum[:4])
+}
+
+// Items returns the rule's pointers, expressions and managers, as typed.
+func (r *Rule) Items() []string {
+	var items []string
+	for _, selector := range r.Selectors {
+		items = append(items, selector.Text)
+	}
+	for _, manager := range r.Managers {
+		items = append(items, manager.String())
+	}
+	return items
 }
 
 // AppliesToSet reports whether the rule's scope includes an ApplicationSet.

@@ -1,5 +1,10 @@
 package globalignore
 
+import (
+	"fmt"
+	"time"
+)
+
 // A Spec is a rule as someone typed it. It needs at least one of the three lists, which add up.
 // An empty scope field matches every Application.
 type Spec struct {
@@ -30,6 +35,16 @@ type Spec struct {
 	Except []string
 	// Enforced keeps an ApplicationSet from excepting the rule.
 	Enforced bool
+
+	// OnlyEdits makes pointers and expressions keep edits, removals too, and not whatever is live: a
+	// field that nobody has edited follows the template. The next two fields imply it.
+	OnlyEdits bool
+	// ExpiresAfter, unless zero, ends an edit this long after the latest one to its field.
+	ExpiresAfter time.Duration
+	// UntilTemplateChanges ends an edit when the template changes its field.
+	UntilTemplateChanges bool
+	// Notice shows the edit on the Application in Argo CD's UI.
+	Notice bool
 }
 
 // Limits on configuration. They hold for the global rules together, and for each ApplicationSet's.
@@ -46,4 +61,11 @@ const (
 
 func (s Spec) items() int {
 	return len(s.JSONPointers) + len(s.JQPathExpressions) + len(s.ManagedFieldsManagers) + len(s.OnlyWhenSetBy) + len(s.Except)
+}
+
+// terms words all that decides where and how long the rule's items keep something. Ledgers store its
+// hash, so a change to the wording makes every rule look new for one pass.
+func (s Spec) terms() string {
+	return fmt.Sprintf("%q %q %q %t %d %t", []string{s.Name, s.ApplicationSet, s.Project, s.Selector}, s.OnlyWhenSetBy, s.Except,
+		s.OnlyEdits, s.ExpiresAfter, s.UntilTemplateChanges)
 }

@@ -32,7 +32,7 @@ func CompileStock(source string, ignores v1alpha1.ApplicationSetIgnoreDifference
 	for i, spec := range specs {
 		c.spec = spec
 		rules[i] = &Rule{
-			ID: spec.ID, Source: source, Stock: true, exactName: spec.Name,
+			ID: spec.ID, Source: source, Stock: true, exactName: spec.Name, terms: spec.Name,
 			Selectors: append(c.selectors(spec.JSONPointers, compileStockPointer), c.selectors(spec.JQPathExpressions, compileStockJQ)...),
 		}
 		if glob.QuoteMeta(spec.Name) != spec.Name {

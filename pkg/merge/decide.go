@@ -2,174 +2,147 @@ package merge
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
+	"time"
 
-	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"github.com/gobwas/glob"
 
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
-// A verdict says why a node is kept. The zero value means that it is not.
+// An End is why a difference is not kept, although a rule may reach it.
+type End string
+
+// The ways in which an edit ends. A guard is another.
+const (
+	NotEnded        End = ""
+	Released        End = "it is released"
+	Expired         End = "it has expired"
+	TemplateChanged End = "the template has changed the field"
+	Unset           End = "the edit was unset"
+	SpeltOutDefault End = "it only spells out a default"
+)
+
+// A verdict is what a round has found of one node.
 type verdict struct {
-	rule *globalignore.Rule
-	// by is the pointer, the expression, or the manager's name.
-	by string
+	reaches []reach
+	edit    ledger.Edit
+	pinned  bool // a rule selects the element by its live position, so moving it would lose it
+
+	// A node is kept by a rule's item, or because it is stranded.
+	rule     *rule
+	item     string
+	anyValue bool // the item keeps whatever is live
+	stranded bool
+	until    time.Time
+
+	// Why it is not.
+	guard string
+	end   End
 }
 
-func (n *node) isKept() bool { return n.kept.rule != nil }
+func (v *verdict) kept() bool { return v.rule != nil || v.stranded }
 
-// A selection is how the rule at hand reaches a node.
-type selection struct {
-	selector *globalignore.Selector
-	named    bool // the selector spells out the guarded field that the node is in
-	excepted bool
-}
+func (v *verdict) isEdit() bool { return v.edit.By != "" && v.edit.By != ledger.Template }
 
-// decide gives each node the first rule that keeps it, and then applies the guards.
 func (r *round) decide(ctx context.Context) error {
-	if len(r.root.children) == 0 || len(r.rules) == 0 {
+	if r.root.IsLeaf() {
 		return nil
 	}
-	for _, rule := range r.rules {
-		for _, path := range slices.Concat(rule.Except, rule.setExcept) {
-			r.root.visit(path, func(n *node) { n.scratch.excepted = true })
-		}
-		for _, selector := range rule.Selectors {
-			paths, err := r.selectPaths(ctx, rule, selector)
-			if err != nil {
-				return err
-			}
-			for _, path := range paths {
-				r.root.visit(path, func(n *node) { r.selectBy(n, selector, path) })
-			}
-		}
-		r.judge(r.root, rule, selection{})
+	if err := r.findReaches(ctx); err != nil {
+		return err
+	}
+	if r.record != nil {
+		r.markReleased()
+	}
+	for n := range r.root.All {
+		r.judge(n)
 	}
 	r.applyGuards()
-	return nil
+	return r.keepWhatStockIgnores(ctx)
 }
 
-func (r *round) selectBy(n *node, selector *globalignore.Selector, path globalignore.Path) {
-	if field := r.guardedField(n); field != nil && selector.Names(field...) {
-		n.scratch.selector, n.scratch.named = selector, true
-	} else if n.scratch.selector == nil {
-		n.scratch.selector = selector
+// judge gives a node the rule that keeps it longest.
+func (r *round) judge(n *tree.Node) {
+	v := r.verdict(n)
+	if v.edit = r.editAt(n); v.end == Released {
+		return
 	}
-	if e := n.element; e != nil && selector.Static() && path.EndsInIndex() && (e.Plain || !n.inGenerated) {
-		n.pinned = n.pinned || path[len(path)-1].MatchesElement(globalignore.Element{Generated: -1, Live: e.Live})
-	}
-}
+	notAnEdit := v.whyNotAnEdit(n)
+	keepable := v.isEdit() && !v.edit.Stale && !v.edit.Unsets && notAnEdit == NotEnded
+	v.end = notAnEdit
+	// A plain path rule keeps what is live. An overwritten value is that only if another rule brings it back.
+	isLive := !v.edit.Restored || keepable && slices.ContainsFunc(v.reaches, func(r reach) bool { return r.trusts(v.edit) != "" })
 
-// judge passes a rule's selections down the tree, and clears them for the next rule.
-func (r *round) judge(n *node, rule rule, s selection) {
-	if n.scratch.selector != nil {
-		s.selector = n.scratch.selector
-	}
-	s.named, s.excepted = s.named || n.scratch.named, s.excepted || n.scratch.excepted
-	n.scratch = selection{}
-
-	if !n.isKept() && !s.excepted {
-		if by, ok := r.keeps(n, rule, s.selector); ok {
-			if n.guard = r.forbids(n, rule, s.named); n.guard == "" {
-				n.kept = verdict{rule.Rule, by}
-			}
+	for _, reach := range v.reaches {
+		item, anyValue := "", reach.selector != nil && !reach.rule.OnlyEdits && isLive
+		if anyValue {
+			item = reach.selector.Text
+		} else if keepable {
+			item = reach.trusts(v.edit)
+		}
+		if item == "" {
+			continue
+		}
+		var until time.Time
+		if reach.rule.ExpiresAfter > 0 {
+			until = v.edit.Since.Add(reach.rule.ExpiresAfter).Truncate(time.Second)
+		}
+		switch guard := r.forbids(n, reach); {
+		case guard != "":
+			v.guard = guard
+		case r.isPast(until):
+			v.end = Expired
+		case reach.rule.UntilTemplateChanges && templateMovedOn(v.edit):
+			v.end = TemplateChanged
+		case v.rule == nil || !v.until.IsZero() && (until.IsZero() || until.After(v.until)):
+			v.rule, v.item, v.anyValue, v.until = reach.rule, item, anyValue, until
 		}
 	}
-	for _, child := range n.children {
-		r.judge(child, rule, s)
+	if v.rule != nil {
+		v.guard, v.end = "", NotEnded
+	} else if keepable && v.end == NotEnded && v.guard == "" {
+		r.strand(n)
 	}
 }
 
-// keeps reports whether a rule keeps a node, and by which of its items.
-func (r *round) keeps(n *node, rule rule, selector *globalignore.Selector) (by string, ok bool) {
-	if selector != nil && len(rule.OnlyWhenSetBy) == 0 {
-		return selector.Text, true
-	}
-	if selector == nil && len(rule.Managers) == 0 || len(n.children) > 0 && !n.oneSided() {
-		return "", false
-	}
-	for _, manager := range r.settersOf(n) {
-		switch {
-		case len(rule.OnlyWhenSetBy) > 0 && !listed(rule.OnlyWhenSetBy, manager):
-		case selector != nil:
-			return selector.Text, true
-		case listed(rule.Managers, manager):
-			return manager, true
-		}
-	}
-	return "", false
+func (j *job) isPast(deadline time.Time) bool {
+	return !deadline.IsZero() && !j.live.Now.Before(deadline)
 }
 
-// selectPaths runs a selector on both sides.
-func (r *round) selectPaths(ctx context.Context, rule rule, selector *globalignore.Selector) ([]globalignore.Path, error) {
-	if selector.Static() {
-		return selector.Reach(), nil
-	}
-	if err, ok := r.overLimit.Load(selector); ok {
-		return nil, err.(error)
-	}
-	if err := r.loadEnvelope(); err != nil {
-		return nil, err
-	}
-	paths, err := selector.Select(ctx, r.document(r.generatedTree), r.document(r.tree))
-	run, failed := errors.AsType[*globalignore.RunError](err)
-	if !failed {
-		return paths, err
-	}
-	if rule.Stock && !run.OverLimit {
-		r.skip(rule.Fault(selector.Text, "skipped: "+run.Error(), ""))
-		return paths, nil
-	}
-	return nil, r.fail(rule, selector, run)
+// templateMovedOn reports whether the template has changed a field since its edit.
+func templateMovedOn(edit ledger.Edit) bool {
+	return edit.Entry != nil && !edit.Entry.Subtree && edit.Entry.Began != edit.At.BaseDigest()
 }
 
-// fail returns the error of a selector's run, and remembers it if the run went over its limits.
-func (k *Keeper) fail(rule rule, selector *globalignore.Selector, run *globalignore.RunError) error {
-	err := &RuleError{rule.Rule, selector.Text, run}
-	if run.OverLimit {
-		k.overLimit.Store(selector, err)
+// whyNotAnEdit finds the changes that only give a field back to the template.
+func (v *verdict) whyNotAnEdit(n *tree.Node) End {
+	// Argo CD's UI writes enabled: true when auto-sync is resumed.
+	if !n.InBase && n.Parent != nil && n.Parent.IsAutomated() && n.Live == (n.Key == "enabled") {
+		return SpeltOutDefault
 	}
-	return err
+	if by := v.edit.UnsetBy; by != "" && (by == ledger.Unknown || by == v.edit.By && v.edit.Entry != nil ||
+		slices.ContainsFunc(v.reaches, func(r reach) bool { return r.trusts(ledger.Edit{By: by}) != "" })) {
+		return Unset
+	}
+	return NotEnded
 }
 
-func (j *job) skip(fault globalignore.Fault) {
-	if fault.Warning = true; !slices.Contains(j.skipped, fault) {
-		j.skipped = append(j.skipped, fault)
+// trusts returns the rule's item that keeps an edit for who made it, or "".
+func (r reach) trusts(edit ledger.Edit) string {
+	match := func(managers globalignore.Managers) int {
+		return slices.IndexFunc(managers, func(p *glob.Pattern) bool { return edit.Presumed || edit.By != ledger.Unknown && p.Match(edit.By) })
 	}
-}
-
-// loadEnvelope reads as much of the live Application as jq may need around the parts.
-func (j *job) loadEnvelope() (err error) {
-	switch {
-	case j.envelope != nil:
-		return nil
-	case !slices.ContainsFunc(j.rules, rule.readsAll):
-		j.envelope = tree{"metadata": tree{"name": j.live.Name, "namespace": j.live.Namespace}}
-	case j.live.JSON == nil:
-		j.envelope, err = toTree(j.live.Application)
+	switch i := match(r.rule.Managers); {
+	case len(r.rule.OnlyWhenSetBy) > 0 && match(r.rule.OnlyWhenSetBy) < 0:
+		return ""
+	case r.selector != nil && r.rule.OnlyEdits:
+		return r.selector.Text
+	case i >= 0:
+		return r.rule.Managers[i].String()
 	default:
-		var text []byte
-		if text, err = j.live.JSON(); err == nil {
-			j.envelope, err = parseTree(text)
-		}
+		return ""
 	}
-	if err != nil {
-		return fmt.Errorf("reading the live Application: %w", err)
-	}
-	j.envelope["apiVersion"], j.envelope["kind"] = v1alpha1.ApplicationSchemaGroupVersionKind.ToAPIVersionAndKind()
-	for _, part := range []string{"labels", "annotations", "finalizers"} {
-		delete(j.envelope["metadata"].(tree), part)
-	}
-	return nil
-}
-
-// document is one side as jq sees it. Both sides have the live status, as in Argo CD's controller.
-func (j *job) document(side tree) tree {
-	document, metadata := maps.Clone(j.envelope), maps.Clone(j.envelope["metadata"].(tree))
-	maps.Copy(metadata, side["metadata"].(tree))
-	document["metadata"], document["spec"] = metadata, side["spec"]
-	return document
 }

@@ -3,19 +3,16 @@ package merge
 import (
 	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/managedfields"
-	"k8s.io/apimachinery/pkg/util/managedfields/managedfieldstest"
-	"sigs.k8s.io/yaml"
 
 	"github.com/appset-ext/appset-ext/pkg/envconfig"
-	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
+	"github.com/appset-ext/appset-ext/pkg/tree"
+	"github.com/appset-ext/appset-ext/test/fakeapi"
 )
 
 func toJSON(t testing.TB, v any) string {
@@ -25,21 +22,7 @@ func toJSON(t testing.TB, v any) string {
 	return string(text)
 }
 
-// patched applies YAML to an Application: a list as a JSON patch, a map as a merge patch.
-func patched(t testing.TB, app *v1alpha1.Application, patch string) *v1alpha1.Application {
-	t.Helper()
-	text, err := yaml.YAMLToJSON([]byte(patch))
-	require.NoError(t, err, patch)
-	if operations, notList := jsonpatch.DecodePatch(text); notList == nil {
-		text, err = operations.Apply([]byte(toJSON(t, app)))
-	} else {
-		text, err = jsonpatch.MergePatch([]byte(toJSON(t, app)), text)
-	}
-	require.NoError(t, err, patch)
-	result := &v1alpha1.Application{}
-	require.NoError(t, json.Unmarshal(text, result))
-	return result
-}
+var patched = fakeapi.Patched
 
 // keeperOf makes a Keeper from global rules in YAML, and stock rules if any.
 func keeperOf(t testing.TB, rules string, stock ...v1alpha1.ApplicationSetResourceIgnoreDifferences) *Keeper {
@@ -57,11 +40,9 @@ type world struct {
 	keeper    *Keeper
 	generated *v1alpha1.Application
 	live      *v1alpha1.Application
-	// remembered is the ledger that a running controller holds in memory.
-	remembered string
+	record    *ledger.Record
+	now       time.Time
 }
-
-var fieldManager = managedfieldstest.NewFakeFieldManager(managedfields.NewDeducedTypeConverter(), v1alpha1.ApplicationSchemaGroupVersionKind)
 
 func newWorld(t testing.TB, rules, template string) *world {
 	t.Helper()
@@ -70,59 +51,72 @@ func newWorld(t testing.TB, rules, template string) *world {
 	return w
 }
 
-func (w *world) unstructured(app *v1alpha1.Application) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{Object: tree{}}
-	if app != nil {
-		var err error
-		object.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(app)
-		require.NoError(w.t, err)
-		delete(object.Object, "status")
+func (w *world) clock() time.Time {
+	if w.now.IsZero() {
+		w.now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
-	object.SetGroupVersionKind(v1alpha1.ApplicationSchemaGroupVersionKind)
-	return object
+	return w.now
 }
 
-func (w *world) write(manager string, app *v1alpha1.Application) {
+// store writes an Application, and no controller sees it.
+func (w *world) store(manager string, app *v1alpha1.Application) {
 	app = app.DeepCopy()
-	app.ManagedFields, app.UID = nil, "uid"
+	app.UID, app.ManagedFields = "uid", nil
 	app.OwnerReferences = []metav1.OwnerReference{{Kind: "ApplicationSet", Name: "set", Controller: new(true)}}
-	before := w.unstructured(w.live)
-	before.SetUID("uid")
-	if w.live == nil { // or the field manager would take it for an object from before its time
-		before.SetUID("")
+	old := w.live
+	w.live = fakeapi.Write(w.t, old, app, manager)
+	for i, entry := range w.live.ManagedFields {
+		if entry.Time != nil && entry.Time.After(w.clock()) { // the field manager goes by the real time
+			w.live.ManagedFields[i].Time = &metav1.Time{Time: w.now}
+		}
 	}
-	stored, err := fieldManager.Update(before, w.unstructured(app), manager)
-	require.NoError(w.t, err)
-	w.live = &v1alpha1.Application{}
-	require.NoError(w.t, json.Unmarshal([]byte(toJSON(w.t, stored)), w.live))
+}
+
+// write is store that the controller sees, unless it is down.
+func (w *world) write(manager string, app *v1alpha1.Application) {
+	previous := w.live
+	if w.store(manager, app); w.record != nil {
+		w.record = w.record.Observe(previous, w.live, w.clock())
+	}
 }
 
 func (w *world) edit(manager, patch string) { w.write(manager, patched(w.t, w.live, patch)) }
 
 func (w *world) template(patch string) { w.generated = patched(w.t, w.generated, patch) }
 
+// stop ends the controller. The next pass is that of a new one.
+func (w *world) stop() { w.record = nil }
+
+func (w *world) ledger() string { return w.live.Annotations[tree.LedgerAnnotation] }
+
 func (w *world) keep() Result {
 	w.t.Helper()
-	result, err := w.keeper.Keep(w.t.Context(), w.generated, Live{Application: w.live, Ledger: w.remembered})
+	result, err := w.keeper.Keep(w.t.Context(), w.generated, Live{Application: w.live, Record: w.record, Now: w.clock()})
 	require.NoError(w.t, err)
 	return result
 }
 
-// see is a pass whose write does not get through.
-func (w *world) see() { w.remembered = w.keep().Ledger() }
-
-// pass reports whether it wrote. A second one must not.
+// pass reports whether it wrote. A second one must not, with a restart between them or without.
 func (w *world) pass() bool {
 	w.t.Helper()
 	result := w.keep()
-	if w.remembered = ""; result.Changed {
-		w.write(globalignore.OwnManager, result.Desired)
+	if previous := w.live; result.Changed {
+		w.store(ledger.Controller, result.Desired)
+		w.record = result.Record.Written(previous, result.Desired, w.live, w.clock())
+	} else {
+		w.record = result.Record
 	}
-	if second := w.keep(); second.Changed {
-		require.Failf(w.t, "a second pass would write", "generated: %s\nlive:      %s %s\ndesired:   %s %s", toJSON(w.t, w.generated.Spec),
-			toJSON(w.t, w.live.Spec), w.live.Annotations, toJSON(w.t, second.Desired.Spec), second.Desired.Annotations)
+
+	restarted := *w
+	restarted.stop()
+	for name, second := range map[string]Result{"a second pass": w.keep(), "a pass after a restart": restarted.keep()} {
+		// Under a plain path rule, a restart may write down edits that cost no write when they were made.
+		if second.FieldsChanged || second.Changed && (result.Changed || name == "a second pass") {
+			require.Failf(w.t, name+" would write", "generated: %s\nlive:      %s %s\ndesired:   %s %s", toJSON(w.t, w.generated.Spec),
+				toJSON(w.t, w.live.Spec), w.live.Annotations, toJSON(w.t, second.Desired.Spec), second.Desired.Annotations)
+		}
 	}
-	require.LessOrEqual(w.t, len(w.live.Annotations[LedgerAnnotation]), MaxLedgerBytes)
+	require.LessOrEqual(w.t, len(w.ledger()), ledger.MaxBytes)
 	return result.Changed
 }
 
@@ -130,4 +124,10 @@ func (w *world) pass() bool {
 func (w *world) has(patch string) {
 	w.t.Helper()
 	require.Equal(w.t, toJSON(w.t, patched(w.t, w.live, patch).Spec), toJSON(w.t, w.live.Spec))
+}
+
+// is asserts that the live Application has the editable parts of another.
+func (w *world) is(want *v1alpha1.Application) {
+	w.t.Helper()
+	require.JSONEq(w.t, toJSON(w.t, tree.PartsOf(want)), toJSON(w.t, tree.PartsOf(w.live)))
 }

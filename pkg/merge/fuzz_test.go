@@ -69,7 +69,7 @@ func FuzzKeep(f *testing.F) {
 	for seed := range uint64(500) {
 		f.Add(seed)
 	}
-	for _, seed := range []uint64{801, 3343, 4856, 6119, 7607, 8054, 9424, 12283, 25252} { // owned maps that are empty or null; twin sources; indexes that shift
+	for _, seed := range []uint64{801, 3032, 3343, 4856, 5818, 6119, 7607, 8054, 9424, 12283, 25252} { // owned maps that are empty or null; twin sources; indexes that shift
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) {
@@ -80,13 +80,16 @@ func FuzzKeep(f *testing.F) {
 		pointers, expressions := []string{d.one(fuzzPointers...), d.one(fuzzPointers...)}[d.n(3):], []string{d.one(fuzzExpressions...), d.one(fuzzExpressions...)}[d.n(2):]
 		stock := v1alpha1.ApplicationSetIgnoreDifferences{{JSONPointers: pointers, JQPathExpressions: expressions}}
 		rules := fmt.Sprintf("{jsonPointers: %s, jqPathExpressions: %s, except: [%s], %s}", toJSON(t, pointers), toJSON(t, expressions),
-			d.one("", d.one(fuzzPointers...)), d.one("", "managedFieldsManagers: editor", "onlyWhenSetBy: editor"))
+			d.one("", d.one(fuzzPointers...)), d.one("", "managedFieldsManagers: editor", "onlyWhenSetBy: editor", "onlyEdits: true"))
 
 		for name, keeper := range map[string]*Keeper{"none": keeperOf(t, ""), "global": keeperOf(t, rules), "stock": keeperOf(t, "", stock...)} {
 			w := &world{t: t, keeper: keeper, generated: variant(1)}
 			w.pass()
 			edited := variant(2)
 			edited.Annotations = w.live.Annotations
+			if d.n(3) == 0 {
+				w.stop()
+			}
 			w.write("editor", edited)
 			w.generated = variant(uint64(1 + 2*d.n(2)))
 
@@ -102,6 +105,10 @@ func FuzzKeep(f *testing.F) {
 			}
 			t.Log(name, "rules, over", toJSON(t, w.live.Spec), rules)
 			w.pass()
+			edited = variant(4)
+			edited.Annotations = w.live.Annotations
+			w.write("stranger", edited)
+			w.pass()
 		}
 	})
 }
@@ -115,6 +122,6 @@ func requireNoWriteWhereStockHasNone(t *testing.T, w *world, rules v1alpha1.Appl
 	if equivalent, err := utils.SpecsEquivalent(config, w.live, sameMetadata.generated); equivalent && err == nil {
 		result := sameMetadata.keep()
 		guarded := slices.ContainsFunc(result.Differences, func(d Difference) bool { return d.Guard != "" })
-		require.False(t, result.Changed && !guarded, "%v\ngenerated: %s\nlive:      %s", rules, toJSON(t, w.generated.Spec), toJSON(t, w.live.Spec))
+		require.False(t, result.FieldsChanged && !guarded, "%v\ngenerated: %s\nlive:      %s", rules, toJSON(t, w.generated.Spec), toJSON(t, w.live.Spec))
 	}
 }

@@ -2,13 +2,18 @@ package merge
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/argoproj/argo-cd/v3/common"
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
 // Live is an Application as the cluster has it. The zero value stands for one that does not exist.
@@ -16,8 +21,10 @@ type Live struct {
 	*v1alpha1.Application
 	// JSON returns the whole Application when the one above is trimmed. Nil means that it is whole.
 	JSON func() ([]byte, error)
-	// Ledger, unless empty, is read in place of the Application's own. See [Result.Ledger].
-	Ledger string
+	// Record says who made its edits. Nil means that it is seen for the first time.
+	Record *ledger.Record
+	// Now is the time to judge expiry by. Zero means the present.
+	Now time.Time
 }
 
 // A Result is what Keep decided. It shares memory with the inputs: copy before changing it.
@@ -26,74 +33,60 @@ type Result struct {
 	Desired *v1alpha1.Application
 	// Changed is false if the live Application needs no write.
 	Changed bool
+	// FieldsChanged is false if a write would change only the controller's own annotations.
+	FieldsChanged bool
+	// Record is that of Desired. Unless FieldsChanged, it holds for the live Application too.
+	Record *ledger.Record
+	// Deadline is when the first kept edit expires, unless it is zero.
+	Deadline time.Time
+
 	// Differences lists the fields in which the generated and the live Application differ.
 	Differences []Difference
 	// Skipped holds warnings about stock rules that failed, and so selected nothing.
 	Skipped globalignore.Faults
-
-	job   *job
-	first *round // nil if nothing differed
+	// BadRelease is why the Application's release annotation releases nothing, or nil.
+	BadRelease error
 }
-
-// Ledger returns a ledger of the live Application as Keep saw it, or "" if no rule needs one.
-// Give it to the next Keep of that Application if the desired one has not been written by then:
-// an edit inside a list then stays its author's, though someone else has edited the list since.
-func (r Result) Ledger() string {
-	switch {
-	case r.job == nil || !r.job.ledgered:
-		return ""
-	case r.first != nil:
-		return r.first.record().encode()
-	}
-	text, _ := r.job.freshLedger(liveParts(r.job.live.Application)) // without one, the stored ledger is read
-	return text
-}
-
-// A RuleError says that a rule could not be run, so the Application must be held.
-type RuleError struct {
-	Rule *globalignore.Rule
-	// Text is the expression.
-	Text string
-	Err  error
-}
-
-func (e *RuleError) Error() string {
-	return e.Rule.String() + ": " + globalignore.Quote(e.Text) + ": " + e.Err.Error()
-}
-
-func (e *RuleError) Unwrap() error { return e.Err }
 
 // A job is one call of Keep: what its rounds share.
 type job struct {
 	*Keeper
-	live     Live
-	rules    []rule // those in scope
-	ledgered bool   // some rule names managers
-	owners   owners
+	live  Live
+	rules []*rule // those in scope
+	// foreign is true for another project's Application that the set does not own yet. Only stock rules apply to it.
+	foreign       bool
+	needsBaseline bool
+	release       release
 
-	generatedTree, liveTree tree
-	envelope                tree // the rest of the Application, for jq
-	skipped                 globalignore.Faults
+	template tree.Map
+	rest     tree.Map // of the Application, around its parts, for jq
+	skipped  globalignore.Faults
 }
 
 func (k *Keeper) newJob(generated *v1alpha1.Application, live Live) (*job, error) {
 	j := &job{Keeper: k, live: live}
-	foreign := live.Application != nil && !k.owns(live.Application) && live.Spec.GetProject() != generated.Spec.GetProject()
-	if live.Application != nil {
-		j.owners.entries = live.ManagedFields
+	if live.Now.IsZero() {
+		j.live.Now = time.Now()
 	}
-	if len(k.rules) > 0 && k.rules[0].Stock && generated.Annotations[common.AnnotationKeyIgnoreDifferences] != "" {
-		if err := j.addAnnotatedRules(generated); err != nil {
-			return nil, err
-		}
+	if live.Application == nil {
+		j.live.Application = &v1alpha1.Application{Name: generated.Name, Namespace: generated.Namespace}
+	} else {
+		j.foreign = !k.owns(live.Application) && live.Spec.GetProject() != generated.Spec.GetProject()
 	}
-	for _, r := range k.rules {
-		if r.AppliesTo(generated) && !r.off() {
-			j.ledgered = j.ledgered || r.namesManagers()
-			if r.Stock || !foreign {
+	if live.Record == nil {
+		j.live.Record = ledger.Open(j.live.Application, j.live.Now)
+	}
+
+	for i := range k.rules {
+		if r := &k.rules[i]; r.AppliesTo(generated) && !r.off() {
+			j.needsBaseline = j.needsBaseline || r.tellsEdits()
+			if r.Stock || !j.foreign {
 				j.rules = append(j.rules, r)
 			}
 		}
+	}
+	if k.hasStock && generated.Annotations[common.AnnotationKeyIgnoreDifferences] != "" {
+		return j, j.addAnnotatedRules(generated)
 	}
 	return j, nil
 }
@@ -110,95 +103,106 @@ func (k *Keeper) Keep(ctx context.Context, generated *v1alpha1.Application, live
 	if err != nil {
 		return Result{}, err
 	}
-	if live.Application == nil {
-		return j.create(generated)
+	var result Result
+	j.release, result.BadRelease = readRelease(j.live)
+	outcome := ledger.Outcome{Desired: k.templateParts(generated, j.live.Application), Changed: live.Application == nil}
+
+	if current := tree.PartsOf(j.live.Application); live.Application != nil && !outcome.Desired.Equal(current) {
+		rounds, err := j.runRounds(ctx, outcome.Desired, current)
+		if err != nil {
+			return Result{}, err
+		}
+		first, last := rounds[0], rounds[len(rounds)-1]
+		result.Differences, result.Skipped = differences(rounds), j.skipped
+		outcome.Desired, outcome.Changed = last.parts, first != last && !tree.Equal(first.candidate, last.candidate)
+		outcome.Entries, outcome.Sources = last.entries()
 	}
-	want, have := k.generatedParts(generated, live.Application), liveParts(live.Application)
-	stored := j.storedLedger()
-	if want.equal(have) && j.ledgerAtRest(stored) {
-		return Result{Desired: live.Application, job: j}, nil
+	return j.finish(result, outcome)
+}
+
+// finish puts the ledger and the notice on the desired Application.
+func (j *job) finish(result Result, outcome ledger.Outcome) (Result, error) {
+	live, own := j.live.Application, map[string]string{}
+	if _, taken := outcome.Desired.Metadata.Annotations[tree.NoticeAnnotation]; !taken {
+		own[tree.NoticeAnnotation] = notice(outcome.Entries)
+	}
+	outcome.NeedsBaseline, outcome.Now = j.needsBaseline, j.live.Now
+	outcome.Stored, outcome.Reserved = live.Annotations[tree.LedgerAnnotation], len(own[tree.NoticeAnnotation])
+	var err error
+	if result.Record, own[tree.LedgerAnnotation], err = j.live.Record.Settle(outcome); err != nil {
+		return Result{}, err
+	}
+	for _, entry := range result.Record.Entries() {
+		if !entry.Until.IsZero() && (result.Deadline.IsZero() || entry.Until.Before(result.Deadline)) {
+			result.Deadline = entry.Until
+		}
 	}
 
-	if err := j.plant(want, have); err != nil {
-		return Result{}, err
+	maps.DeleteFunc(own, func(_, value string) bool { return value == "" })
+	if len(own) > 0 {
+		maps.Copy(own, outcome.Desired.Metadata.Annotations)
+		outcome.Desired.Metadata.Annotations = own
 	}
-	rounds, err := j.settle(ctx, want, have, j.ledgerToRead(stored))
-	if err != nil {
-		return Result{}, err
-	}
-	last := rounds[len(rounds)-1]
-	result := Result{Desired: live.Application, Differences: differences(rounds), Skipped: j.skipped, job: j, first: rounds[0]}
-	if ledger, write := last.ledgerToWrite(stored, len(rounds) > 1); write {
-		result.Desired, result.Changed = last.have.application(generated, live.Application, ledger), true
+	result.Desired, result.FieldsChanged = live, outcome.Changed
+	if outcome.Changed {
+		result.Desired, result.Changed = outcome.Desired.Application(live), true
+	} else if !maps.Equal(outcome.Desired.Metadata.Annotations, live.Annotations) {
+		result.Desired, result.Changed = new(*live), true
+		result.Desired.Annotations = outcome.Desired.Metadata.Annotations
 	}
 	return result, nil
 }
 
-// create returns a new Application: as generated, with a first ledger if a rule needs one.
-func (j *job) create(generated *v1alpha1.Application) (Result, error) {
-	absent := &v1alpha1.Application{}
-	want := j.generatedParts(generated, absent)
-	ledger, err := j.freshLedger(want)
-	if err != nil {
-		return Result{}, err
+// templateParts are what Argo CD's reconciler would make of a generated Application with no rules.
+func (k *Keeper) templateParts(generated, live *v1alpha1.Application) tree.Parts {
+	preserved := *generated
+	preserved.Labels = preserve(generated.Labels, live.Labels, k.preservedLabels)
+	preserved.Annotations = preserve(generated.Annotations, live.Annotations, k.preservedAnnotations)
+	p := tree.PartsOf(&preserved)
+	// A delete hook of the template's is wanted only until the Application has it.
+	p.Metadata.Finalizers = slices.DeleteFunc(slices.Clone(generated.Finalizers), func(f string) bool {
+		return tree.IsDeleteHook(f) && slices.Contains(live.Finalizers, f)
+	})
+	if k.rolling && p.Spec.SyncPolicy != nil && p.Spec.SyncPolicy.Automated != nil {
+		p.Spec.SyncPolicy.Automated.Enabled = new(false)
 	}
-	return Result{Desired: want.application(generated, absent, ledger), Changed: true}, nil
+	return p
 }
 
-// freshLedger returns the ledger of an Application that equals its template, or "" if no rule needs one.
-func (j *job) freshLedger(p parts) (string, error) {
-	if !j.ledgered {
-		return "", nil
+func preserve(generated, live map[string]string, keys []string) map[string]string {
+	for _, key := range keys {
+		if value, ok := live[key]; ok {
+			all := map[string]string{}
+			maps.Copy(all, generated)
+			all[key], generated = value, all
+		}
 	}
-	t, err := p.tree()
-	if err != nil {
-		return "", err
-	}
-	j.generatedTree, j.liveTree = t, t
-	return j.newRound(p, t, nil).record().encode(), nil
+	return generated
 }
 
-func (j *job) plant(want, have parts) (err error) {
-	if j.generatedTree, err = want.tree(); err == nil {
-		j.liveTree, err = have.tree()
+// runRounds runs rounds until one changes nothing. The last one's candidate is the desired Application.
+func (j *job) runRounds(ctx context.Context, template, live tree.Parts) ([]*round, error) {
+	const mostRounds = 64 // a backstop: one to three are usual
+	current, liveErr := live.Map()
+	var err error
+	if j.template, err = template.Map(); err != nil || liveErr != nil {
+		return nil, errors.Join(err, liveErr)
 	}
-	return err
-}
-
-// settle runs rounds until one changes nothing. The last one's live side is the desired Application.
-func (j *job) settle(ctx context.Context, want, have parts, ledger *ledger) ([]*round, error) {
-	const mostRounds = 32 // a backstop: two or three are usual
-	rounds := []*round{j.newRound(have, j.liveTree, ledger)}
+	rounds := []*round{j.newRound(live, current, j.live.Record, j.live.Record.Sources())}
 	for {
 		r := rounds[len(rounds)-1]
-		if err := r.decide(ctx); err != nil {
-			return nil, err
-		}
-		next, nextTree, err := r.desired(want)
-		if err != nil || len(rounds) == mostRounds {
+		if err := r.decide(ctx); err != nil || len(rounds) == mostRounds {
 			return rounds, err
 		}
-		// Usually that is this round's own input. Kept identities can also make sources pair another
-		// way each time; stopping where the circle closes keeps that from becoming a write loop.
-		if i := slices.IndexFunc(rounds, func(earlier *round) bool { return equal(nextTree, earlier.tree) }); i >= 0 {
+		next, err := r.next(template)
+		if next == nil || err != nil {
+			return rounds, err
+		}
+		// Kept identities can make sources pair another way each time. Stopping at the first candidate
+		// that comes up again keeps that from becoming a loop of writes.
+		if i := slices.IndexFunc(rounds, func(earlier *round) bool { return earlier.built && tree.Equal(next.candidate, earlier.candidate) }); i >= 0 && r.built {
 			return rounds[:i+1], nil
 		}
-		if len(rounds) == 1 {
-			if kept, err := r.keepWhatStockIgnores(ctx); kept || err != nil {
-				return rounds, err
-			}
-		}
-		rounds = append(rounds, r.next(next, nextTree))
+		rounds = append(rounds, next)
 	}
-}
-
-// trusts reports whether some rule in scope names a manager.
-func (j *job) trusts(manager string) bool {
-	return slices.ContainsFunc(j.rules, func(r rule) bool {
-		return listed(r.Managers, manager) || listed(r.OnlyWhenSetBy, manager)
-	})
-}
-
-func listed(managers globalignore.Managers, manager string) bool {
-	return managers.Match(manager) || manager == UnknownManager && len(managers) > 0
 }

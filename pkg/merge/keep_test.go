@@ -35,11 +35,7 @@ func TestKeep(t *testing.T) {
 			w.edit(cmp.Or(c.By, "someone"), patchText(t, c.Edit))
 			w.template(patchText(t, c.Change))
 			w.pass()
-			differences, err := Compare(patched(t, w.generated, patchText(t, c.Want)), w.live)
-			require.NoError(t, err)
-			for _, d := range differences {
-				t.Errorf("%s is %s, want %s", d.Path, toJSON(t, d.Live), toJSON(t, d.Generated))
-			}
+			w.is(patched(t, w.generated, patchText(t, c.Want)))
 		})
 	}
 }
@@ -55,6 +51,7 @@ func patchText(t *testing.T, patch any) string {
 func TestKeptNumbersAndNullsAreExact(t *testing.T) {
 	w := newWorld(t, "jsonPointers: /spec/source/helm/valuesObject", `spec: {source: {path: a}}`)
 	const values = `{"id":9007199254740993,"limits":null,"ratio":0.1}`
+	w.stop()
 	w.live.Spec.Source.Helm = &v1alpha1.ApplicationSourceHelm{ValuesObject: &runtime.RawExtension{Raw: []byte(values)}}
 	w.template(`spec: {source: {path: b}}`)
 	desired := w.keep().Desired
@@ -66,7 +63,7 @@ func TestNothingIsKeptFromAnUnownedApplicationOfAnotherProject(t *testing.T) {
 	w := newWorld(t, "jsonPointers: /spec/source", `spec: {source: {path: a}}`)
 	w.edit("someone", `spec: {source: {path: theirs}}`)
 	w.live.OwnerReferences = nil
-	assert.False(t, w.keep().Changed)
+	assert.False(t, w.keep().FieldsChanged)
 	w.live.Spec.Project = "other"
 	assert.Equal(t, "a", w.keep().Desired.Spec.Source.Path)
 }
@@ -130,6 +127,6 @@ func TestTheStockRuleThatHidesADifferenceGetsTheCredit(t *testing.T) {
 	differences := w.keep().Differences
 	require.NotEmpty(t, differences)
 	for _, d := range differences {
-		assert.Equal(t, ".spec.sources[].chart", d.By)
+		assert.Equal(t, ".spec.sources[].chart", d.Item)
 	}
 }

@@ -5,13 +5,16 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/validation"
 	"sigs.k8s.io/yaml"
 
-	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
 const (
@@ -26,11 +29,11 @@ func put(pointer, value string) string {
 }
 
 func putLedger(text string) string {
-	return fmt.Sprintf("metadata: {annotations: {%s: %q}}", LedgerAnnotation, text)
+	return fmt.Sprintf("metadata: {annotations: {%s: %q}}", tree.LedgerAnnotation, text)
 }
 
 // keptAcrossOurWrite is a world in which only the ledger knows that the tag is the updater's.
-func keptAcrossOurWrite(t *testing.T) *world {
+func keptAcrossOurWrite(t testing.TB) *world {
 	t.Helper()
 	w := newWorld(t, trustUpdater, oneChart)
 	w.edit("updater", put(tagField, "v9"))
@@ -49,46 +52,62 @@ func TestLedgerSize(t *testing.T) {
 	w := newWorld(t, "managedFieldsManagers: argocd-image-updater", `spec: {syncPolicy: {syncOptions: [CreateNamespace=true]}, sources: [
 		{repoURL: r, chart: shop, targetRevision: "1", helm: {releaseName: shop, valueFiles: [$values/a.yaml], parameters: [`+strings.Join(parameters, ",")+`]}},
 		{repoURL: g, ref: values, targetRevision: main}]}`)
-	t.Logf("as created: %d bytes", len(w.live.Annotations[LedgerAnnotation]))
+	t.Logf("as created: %d bytes", len(w.ledger()))
 	for i := range 10 {
 		w.edit("argocd-image-updater", put(fmt.Sprintf("/spec/sources/0/helm/parameters/%d/value", i), "secret-edit"))
 		w.pass()
-		t.Logf("with %d kept: %d bytes", i+1, len(w.live.Annotations[LedgerAnnotation]))
+		t.Logf("with %d kept: %d bytes", i+1, len(w.ledger()))
 	}
-	assert.Less(t, len(w.live.Annotations[LedgerAnnotation]), 1024)
-	assert.NotContains(t, w.live.Annotations[LedgerAnnotation], "secret")
+	assert.Less(t, len(w.ledger()), 2048)
+	assert.NotContains(t, w.ledger(), "secret")
 }
 
 func TestLedgerIsWrittenOnlyWhenItMatters(t *testing.T) {
-	w := newWorld(t, "jsonPointers: /spec/info", oneChart)
+	w := newWorld(t, "jsonPointers: /spec/sources", oneChart)
+	assert.Empty(t, w.live.Annotations, "nothing is kept, and a path rule needs no baseline")
+	w.edit("updater", put(tagField, "v8"))
+	assert.True(t, w.pass())
+	w.now = w.now.Add(time.Hour)
+	w.edit("updater", put(tagField, "v9"))
+	assert.False(t, w.pass(), "a further edit by that manager")
+	w.keeper = keeperOf(t, "jsonPointers: [/spec/info, /spec/sources]")
+	assert.False(t, w.pass(), "another item in the rule")
+	w.edit("someone", put(tagField, "v1"))
+	w.pass()
 	assert.Empty(t, w.live.Annotations)
 
 	w.keeper = keeperOf(t, trustUpdater)
-	assert.False(t, w.pass(), "a new manager rule is no reason to write")
-	w.edit("updater", "metadata: {labels: {a: b}}")
-	assert.False(t, w.pass(), "nor is an edit outside lists")
-	w.edit("updater", put(tagField, "v9"))
-	assert.True(t, w.pass())
-	w.has(put(tagField, "v9"))
-
+	assert.True(t, w.pass(), "a manager rule needs a baseline")
 	w.keeper = keeperOf(t, "")
 	w.pass()
-	w.has(put(tagField, "v1"))
 	assert.Empty(t, w.live.Annotations)
+}
+
+func TestTheLedgerLeavesRoomForOtherAnnotations(t *testing.T) {
+	const limit = 256 << 10
+	for _, free := range []int{0, 300, 700, 900, 1200} {
+		w := newWorld(t, trustUpdater, oneChart)
+		w.generated.Annotations = map[string]string{"note": strings.Repeat("x", limit-len("note")-free)}
+		w.edit("updater", put(tagField, "v9"))
+		result := w.keep()
+		require.NoError(t, validation.ValidateAnnotationsSize(result.Desired.Annotations), free)
+		assert.Equal(t, "v9", result.Desired.Spec.Sources[0].Helm.Parameters[0].Value, free)
+	}
 }
 
 func TestABadLedgerCostsNoEdit(t *testing.T) {
 	for name, c := range map[string]struct{ manager, text string }{
-		"damaged": {globalignore.OwnManager, `{"v":1,"seen":"AAAA"}`},
-		"empty":   {globalignore.OwnManager, ""},
-		"newer":   {globalignore.OwnManager, `{"v":2,"other":[]}`},
+		"damaged": {ledger.Controller, `{"v":1,"seen":"AAAA"}`},
+		"empty":   {ledger.Controller, ""},
+		"newer":   {ledger.Controller, `{"v":3,"other":[]}`},
 		"foreign": {"stranger", `{"v":1}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := keptAcrossOurWrite(t)
+			w.stop()
 			w.edit(c.manager, putLedger(c.text))
 			require.True(t, w.pass())
-			require.NotEmpty(t, OwnLedger(w.live))
+			require.Contains(t, w.ledger(), `"v":2`)
 			w.template(put(chartField, "3"))
 			w.pass()
 			w.has(put(tagField, "v9"))
@@ -98,9 +117,10 @@ func TestABadLedgerCostsNoEdit(t *testing.T) {
 }
 
 func TestAForgedLedgerKeepsNothing(t *testing.T) {
-	forged := keptAcrossOurWrite(t).live.Annotations[LedgerAnnotation]
+	forged := keptAcrossOurWrite(t).ledger()
 	for _, text := range []string{forged, "junk"} {
 		w := newWorld(t, trustUpdater, oneChart)
+		w.stop()
 		w.edit("stranger", put(tagField, "v9"))
 		w.edit("stranger", putLedger(text))
 		w.pass()
@@ -152,14 +172,6 @@ func TestEditsInsideLists(t *testing.T) {
 		w.pass()
 		w.has(list(patches, "[{patch: two}, {patch: three}]"))
 	})
-	t.Run("an edit goes when its manager is no longer trusted", func(t *testing.T) {
-		w := keptAcrossOurWrite(t)
-		w.keeper = keeperOf(t, "")
-		assert.Equal(t, []string{"updater"}, w.keep().Differences[0].Managers)
-		w.keeper = keeperOf(t, "managedFieldsManagers: other")
-		w.pass()
-		w.has(put(tagField, "v1"))
-	})
 	t.Run("onlyWhenSetBy and except", func(t *testing.T) {
 		w := newWorld(t, "{jsonPointers: /spec/sources/*/helm, onlyWhenSetBy: updater, except: "+strings.Replace(files, "0", "*", 1)+"}", oneChart)
 		w.edit("updater", put(tagField, "v9"))
@@ -169,7 +181,7 @@ func TestEditsInsideLists(t *testing.T) {
 		w.has(strings.Replace(oneChart, "v1", "v9", 1))
 		w.edit("stranger", put(tagField, "v6"))
 		w.pass()
-		w.has(oneChart)
+		w.has(strings.Replace(oneChart, "v1", "v9", 1))
 	})
 }
 
@@ -185,9 +197,11 @@ func TestPastTheCapTheLedgerKeepsMoreNeverLess(t *testing.T) {
 	w := newWorld(t, trustUpdater, oneChart)
 	w.template(values("a"))
 	w.pass()
-	require.Contains(t, w.live.Annotations[LedgerAnnotation], `"depth"`)
+	require.Contains(t, w.ledger(), `"depth"`)
 
 	w.edit("updater", put(key, "kept"))
+	w.pass()
+	w.stop()
 	w.pass()
 	w.edit("stranger", put(key+"0", "stray"))
 	w.template(put(key+"1", "next"))
@@ -198,7 +212,8 @@ func TestPastTheCapTheLedgerKeepsMoreNeverLess(t *testing.T) {
 
 	w.edit("updater", values("all"))
 	w.pass()
-	require.Contains(t, w.live.Annotations[LedgerAnnotation], `"keptDepth"`)
+	require.Contains(t, w.ledger(), `"subtree"`)
+	w.stop()
 	w.edit("stranger", put(tagField, "stray"))
 	w.template(put(chartField, "2"))
 	w.pass()
@@ -219,24 +234,27 @@ func TestVersion1IsRead(t *testing.T) {
 	require.Len(t, samples, 3)
 	for _, sample := range samples {
 		w := &world{t: t, keeper: keeperOf(t, trustUpdater), generated: sample.Generated, live: sample.Live}
-		require.NotEmpty(t, OwnLedger(w.live), sample.Name)
 		w.pass()
 		assert.JSONEq(t, toJSON(t, sample.Desired.Spec), toJSON(t, w.live.Spec), sample.Name)
+		assert.Contains(t, w.ledger(), `"v":2`, sample.Name)
+		assert.Contains(t, w.ledger(), `"by":"updater"`, sample.Name)
 	}
 }
 
 func FuzzLedger(f *testing.F) {
-	f.Add(newWorld(f, trustUpdater, oneChart).live.Annotations[LedgerAnnotation])
-	for _, seed := range []string{`{"v":1,"depth":1}`, `{"v":1,"keptDepth":3,"kept":{"":"AAAAAAAAAAAA"}}`, `{"v":1,"released":"AA=="}`, "null", ""} {
+	f.Add(newWorld(f, trustUpdater, oneChart).ledger())
+	f.Add(keptAcrossOurWrite(f).ledger())
+	for _, seed := range []string{`{"v":1,"depth":1}`, `{"v":2,"entries":[{"fields":{"/spec":"AAAAAAAAAAA="},"subtree":true}]}`, `{"v":1,"keptDepth":3,"kept":{"":"AAAAAAAAAAAA"}}`, `{"v":1,"released":"AA=="}`, "null", ""} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		w := newWorld(t, trustUpdater, oneChart)
 		w.edit("updater", `[{op: add, path: /spec/sources/0, value: {repoURL: new}}, {op: add, path: /spec/sources/1/helm/valueFiles, value: [b, a]}]`)
 		app := w.live.DeepCopy()
-		app.Annotations[LedgerAnnotation] = text
-		w.write(globalignore.OwnManager, app)
+		app.Annotations[tree.LedgerAnnotation] = text
+		w.stop()
+		w.write(ledger.Controller, app)
 		w.pass()
-		require.NotEmpty(t, OwnLedger(w.live))
+		require.Contains(t, w.ledger(), `"v":2`)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/argoproj/argo-cd/v3/common"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/appset-ext/appset-ext/pkg/envconfig"
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
 // addAnnotatedRules adds the pointers in a generated Application's ignore-differences annotation.
@@ -28,7 +28,7 @@ func (j *job) addAnnotatedRules(generated *v1alpha1.Application) error {
 		if err := faults.Err(); err != nil {
 			return err
 		}
-		j.rules, j.skipped = append(j.rules, rule{Rule: rules[0]}), append(j.skipped, faults...)
+		j.rules, j.skipped = append(j.rules, &rule{Rule: rules[0]}), append(j.skipped, faults...)
 	}
 	return nil
 }
@@ -36,33 +36,30 @@ func (j *job) addAnnotatedRules(generated *v1alpha1.Application) error {
 // IgnoresOwners reports whether the set's stock rules hide the difference between an Application's
 // owner references and those that the reconciler wants. Argo CD's controller then leaves them alone.
 func (k *Keeper) IgnoresOwners(ctx context.Context, generated *v1alpha1.Application, live Live, wanted []metav1.OwnerReference) bool {
-	if reflect.DeepEqual(live.OwnerReferences, wanted) {
-		return false
-	}
 	j, err := k.newJob(generated, live)
-	if err != nil {
+	if err != nil || !k.hasStock {
 		return false
 	}
 	var left [2]any
 	for i, owners := range [][]metav1.OwnerReference{live.OwnerReferences, wanted} {
 		app := *live.Application
 		app.OwnerReferences = owners
-		document, err := toTree(&app)
+		document, err := tree.From(&app)
 		if err == nil {
 			document, _, err = j.withoutStockIgnored(ctx, document)
 		}
 		if err != nil {
 			return false
 		}
-		left[i], _ = lookup(pruned(document), "metadata", "ownerReferences")
+		left[i], _ = tree.Lookup(pruned(document), "metadata", "ownerReferences")
 	}
-	return equal(left[0], left[1])
+	return tree.Equal(left[0], left[1])
 }
 
 // withoutStockIgnored deletes from an Application what stock rules select, as Argo CD's controller
 // does before it compares. It also returns the items that deleted something.
-func (j *job) withoutStockIgnored(ctx context.Context, document tree) (tree, []verdict, error) {
-	var hits []verdict
+func (j *job) withoutStockIgnored(ctx context.Context, document tree.Map) (tree.Map, []reach, error) {
+	var hits []reach
 	for _, rule := range j.rules {
 		if !rule.Stock {
 			continue
@@ -73,7 +70,7 @@ func (j *job) withoutStockIgnored(ctx context.Context, document tree) (tree, []v
 				return nil, nil, j.fail(rule, selector, run)
 			}
 			if rest, found := without(document, paths); found {
-				document, hits = rest.(tree), append(hits, verdict{rule.Rule, selector.Text})
+				document, hits = rest.(tree.Map), append(hits, reach{rule: rule, selector: selector})
 			}
 		}
 	}
@@ -83,44 +80,47 @@ func (j *job) withoutStockIgnored(ctx context.Context, document tree) (tree, []v
 // keepWhatStockIgnores keeps every difference if Argo CD's own controller would see none. That
 // controller compares lists by position, so its rules can hide what identity shows to be another
 // element, and swapping controllers must not revert that.
-func (r *round) keepWhatStockIgnores(ctx context.Context) (bool, error) {
-	if !slices.ContainsFunc(r.rules, func(r rule) bool { return r.Stock }) || !r.revertsOnlyInLists() {
-		return false, nil
+func (r *round) keepWhatStockIgnores(ctx context.Context) error {
+	if !r.hasStock || !r.revertsOnlyInLists() {
+		return nil
 	}
-	if err := r.loadEnvelope(); err != nil {
-		return false, err
+	if err := r.loadRest(); err != nil {
+		return err
 	}
-	generated, hits, err := r.withoutStockIgnored(ctx, r.document(r.generatedTree))
+	generated, hits, err := r.withoutStockIgnored(ctx, r.document(r.template))
 	if err != nil {
-		return false, err
+		return err
 	}
-	live, liveHits, err := r.withoutStockIgnored(ctx, r.document(r.tree))
-	if hits = append(liveHits, hits...); err != nil || len(hits) == 0 || !equal(pruned(generated), pruned(live)) {
-		return false, err
+	live, liveHits, err := r.withoutStockIgnored(ctx, r.document(r.candidate))
+	if hits = append(liveHits, hits...); err != nil || len(hits) == 0 || !tree.Equal(pruned(generated), pruned(live)) {
+		return err
 	}
-	r.root.each(func(n *node) {
-		if !n.isKept() {
-			n.kept = hits[max(0, slices.IndexFunc(hits, n.isReachedBy))]
+	for n := range r.root.All {
+		if v := r.verdict(n); !v.kept() {
+			i := slices.IndexFunc(hits, func(hit reach) bool { return leadsInto(hit.selector, cmp.Or(n.List, n)) })
+			v.rule, v.item, v.anyValue, v.stranded = hits[max(0, i)].rule, hits[max(0, i)].selector.Text, true, false
 		}
-	})
-	return true, nil
+	}
+	return nil
 }
 
-// isReachedBy reports whether a stock rule's item leads into the node's list.
-func (n *node) isReachedBy(v verdict) bool {
-	paths, _ := globalignore.CompilePointers("", []string{cmp.Or(n.list, n).pointer()})
-	i := slices.IndexFunc(v.rule.Selectors, func(s *globalignore.Selector) bool { return s.Text == v.by })
-	return len(paths) > 0 && slices.ContainsFunc(v.rule.Selectors[i].Reach(), paths[0].Overlaps)
+func leadsInto(selector *globalignore.Selector, list *tree.Node) bool {
+	paths, _ := globalignore.CompilePointers("", []string{list.Pointer()})
+	return len(paths) > 0 && slices.ContainsFunc(selector.Reach(), paths[0].Overlaps)
 }
 
-// revertsOnlyInLists reports whether all that is reverted lies in lists, and none of it by a guard.
-// Elsewhere, the two controllers see the same differences.
-func (r *round) revertsOnlyInLists() bool {
-	only := true
-	r.root.each(func(n *node) {
-		only = only && (len(n.children) > 0 || n.isKept() || n.guard == "" && (n.list != nil || n.element != nil))
-	})
-	return only
+// revertsOnlyInLists reports whether something is reverted, all of it live and in lists, and none by a
+// guard or a release. Outside lists, the two controllers see the same differences.
+func (r *round) revertsOnlyInLists() (some bool) {
+	for n := range r.root.All {
+		if v := r.verdict(n); n.IsLeaf() && !v.kept() {
+			if v.guard != "" || v.end == Released || v.edit.Restored || n.List == nil && n.Element == nil {
+				return false
+			}
+			some = true
+		}
+	}
+	return some
 }
 
 // without returns a copy of a value that lacks what the paths select, and whether they select anything.
@@ -145,8 +145,8 @@ func without(v any, paths []globalignore.Path) (rest any, found bool) {
 		return v, false
 	}
 	switch v := v.(type) {
-	case tree:
-		object := tree{}
+	case tree.Map:
+		object := tree.Map{}
 		for key, child := range v {
 			if child, ok := visit(child, func(s globalignore.Step) bool { return s.MatchesKey(key) }); ok {
 				object[key] = child
@@ -170,13 +170,13 @@ func without(v any, paths []globalignore.Path) (rest any, found bool) {
 // pruned drops empty maps and lists from maps, as decoding and normalizing an Application does.
 func pruned(v any) any {
 	switch v := v.(type) {
-	case tree:
+	case tree.Map:
 		object := maps.Clone(v)
 		for key, child := range v {
 			if key == "valuesObject" || key == "automated" {
 				continue
 			}
-			if object[key] = pruned(child); equal(object[key], tree{}) || equal(object[key], []any{}) {
+			if object[key] = pruned(child); tree.Equal(object[key], tree.Map{}) || tree.Equal(object[key], []any{}) {
 				delete(object, key)
 			}
 		}

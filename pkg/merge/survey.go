@@ -2,12 +2,15 @@ package merge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/appset-ext/appset-ext/pkg/globalignore"
+	"github.com/appset-ext/appset-ext/pkg/ledger"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
 // An Item is one pointer, expression or manager of a rule that has an Application in scope.
@@ -28,15 +31,14 @@ func (k *Keeper) Survey(ctx context.Context, generated *v1alpha1.Application, li
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range k.rules {
+	for i, r := range k.rules {
 		if r.off() && r.AppliesTo(generated) {
-			j.rules = append(j.rules, r)
+			j.rules = append(j.rules, &k.rules[i])
 		}
 	}
-	if err := j.plant(k.generatedParts(generated, live.Application), liveParts(live.Application)); err != nil {
-		return nil, err
-	}
-	if err := j.loadEnvelope(); err != nil {
+	template, templateErr := k.templateParts(generated, live.Application).Map()
+	current, liveErr := tree.PartsOf(live.Application).Map()
+	if err := errors.Join(templateErr, liveErr, j.loadRest()); err != nil {
 		return nil, err
 	}
 
@@ -44,7 +46,7 @@ func (k *Keeper) Survey(ctx context.Context, generated *v1alpha1.Application, li
 	for _, r := range j.rules {
 		for _, selector := range r.Selectors {
 			item := Item{Rule: r.Rule, Text: selector.Text, Idle: true, Excepted: r.exceptions(selector.Reach())}
-			for _, side := range []tree{j.generatedTree, j.liveTree} {
+			for _, side := range []tree.Map{template, current} {
 				paths, err := selector.SelectIn(ctx, j.document(side))
 				_, found := without(side, paths)
 				if item.Idle = item.Idle && !found && !slices.ContainsFunc(paths, isRoot); err != nil {
@@ -55,11 +57,7 @@ func (k *Keeper) Survey(ctx context.Context, generated *v1alpha1.Application, li
 		}
 		for i, pattern := range r.Managers {
 			wrote := slices.ContainsFunc(live.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return r.Managers[i : i+1].Match(e.Manager) })
-			if stored := j.storedLedger(); stored != nil {
-				for manager := range stored.Kept {
-					wrote = wrote || pattern.Match(manager)
-				}
-			}
+			wrote = wrote || slices.ContainsFunc(j.live.Record.Entries(), func(e ledger.Entry) bool { return pattern.Match(e.By) })
 			items = append(items, Item{Rule: r.Rule, Text: pattern.String(), Idle: !wrote, Excepted: r.exceptions([]globalignore.Path{nil})})
 		}
 	}

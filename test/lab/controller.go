@@ -76,7 +76,7 @@ func (n *Namespace) Start(launch Launch) *Controller {
 		default:
 		}
 		text, err := c.scrape()
-		if err == nil && !launch.Standby && !strings.Contains(string(text), "controller_runtime_max_concurrent_reconciles") {
+		if err == nil && !launch.Standby && !strings.Contains(string(text), `controller_runtime_max_concurrent_reconciles{controller="applicationset"}`) {
 			return errors.New("the controller has not started")
 		}
 		return err
@@ -160,7 +160,9 @@ func (c *Controller) AwaitMetric(want float64, name string, labels ...string) {
 }
 
 // Passes counts the passes that have ended.
-func (m Metrics) Passes() int { return int(m.Sum("controller_runtime_reconcile_total")) }
+func (m Metrics) Passes() int {
+	return int(m.Sum("controller_runtime_reconcile_total", `controller="applicationset"`))
+}
 
 // Settle waits until at least so many passes have ended and the controller has had nothing to do
 // for a moment. It returns when that moment began.
@@ -171,13 +173,14 @@ func (c *Controller) Settle(passes int) time.Time {
 	last := -1
 	Poll(c.t, patience, pause, func() error {
 		m := c.Metrics()
+		done := int(m.Sum("controller_runtime_reconcile_total"))
 		switch {
 		case m.Passes() < passes || m.Sum("workqueue_depth")+m.Sum("controller_runtime_active_workers") > 0:
 			last = -1
-		case m.Passes() == last:
+		case done == last:
 			return nil
 		default:
-			since, last = time.Now(), m.Passes()
+			since, last = time.Now(), done
 		}
 		return errors.New("the controller does not come to rest")
 	})

@@ -1,4 +1,4 @@
-package merge
+package tree
 
 import (
 	"fmt"
@@ -9,11 +9,12 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// A tree is a JSON object. Its numbers are int or float64, which gojq takes and which hold every
+// A Map is a JSON object. Its numbers are int or float64, which gojq takes and which hold every
 // number that the API server stores.
-type tree = map[string]any
+type Map = map[string]any
 
-func toTree[T any](object *T) (tree, error) {
+// From converts one of Kubernetes' types.
+func From[T any](object *T) (Map, error) {
 	t, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	if err != nil {
 		return nil, fmt.Errorf("converting an Application to JSON: %w", err)
@@ -22,8 +23,9 @@ func toTree[T any](object *T) (tree, error) {
 	return t, nil
 }
 
-func parseTree(text []byte) (tree, error) {
-	var t tree
+// Parse decodes a JSON object.
+func Parse(text []byte) (Map, error) {
+	var t Map
 	err := kjson.Unmarshal(text, &t)
 	narrow(t)
 	return t, err
@@ -34,7 +36,7 @@ func narrow(v any) any {
 	switch v := v.(type) {
 	case int64:
 		return int(v)
-	case tree:
+	case Map:
 		for key, child := range v {
 			if n, ok := child.(int64); ok {
 				v[key] = int(n)
@@ -50,34 +52,28 @@ func narrow(v any) any {
 	return v
 }
 
-func equal(a, b any) bool {
+// Equal compares two JSON values.
+func Equal(a, b any) bool {
 	switch a := a.(type) {
-	case tree:
-		b, ok := b.(tree)
-		return ok && maps.EqualFunc(a, b, equal)
+	case Map:
+		b, ok := b.(Map)
+		return ok && maps.EqualFunc(a, b, Equal)
 	case []any:
 		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, equal)
+		return ok && slices.EqualFunc(a, b, Equal)
 	default:
 		return a == b
 	}
 }
 
-// lookup returns the value at a path of keys.
-func lookup(v any, keys ...string) (any, bool) {
+// Lookup returns the value at a path of keys.
+func Lookup(v any, keys ...string) (any, bool) {
 	for _, key := range keys {
-		object, _ := v.(tree)
+		object, _ := v.(Map)
 		var ok bool
 		if v, ok = object[key]; !ok {
 			return nil, false
 		}
 	}
 	return v, true
-}
-
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

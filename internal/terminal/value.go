@@ -1,16 +1,15 @@
-package inspect
+package terminal
 
 import (
 	"encoding/json"
 	"strings"
-
-	"github.com/appset-ext/appset-ext/pkg/merge"
 )
 
 // A Value is a field's value as JSON. It is nil if the field is absent.
 type Value = json.RawMessage
 
-func valueOf(tree any, present bool) Value {
+// ValueOf encodes a JSON tree.
+func ValueOf(tree any, present bool) Value {
 	if !present {
 		return nil
 	}
@@ -28,8 +27,8 @@ func show(v Value) string {
 	return string(v)
 }
 
-// showPair shortens two values for a table, so that what remains includes where they differ.
-func showPair(a, b Value) (string, string) {
+// ShowPair shortens two values for a table, so that what remains includes where they differ.
+func ShowPair(a, b Value) (string, string) {
 	const widest, context = 40, 12
 	x, y := []rune(show(a)), []rune(show(b))
 	same := 0
@@ -46,30 +45,4 @@ func showPair(a, b Value) (string, string) {
 		return string(text)
 	}
 	return shorten(x), shorten(y)
-}
-
-// A Rule names the item of a rule that keeps a field.
-type Rule struct {
-	ID     string `json:"id"`
-	Source string `json:"source"`
-	// Item is the pointer, expression or manager.
-	Item string `json:"item"`
-
-	name string
-}
-
-func ruleOf(d merge.Difference) *Rule {
-	if d.Rule == nil {
-		return nil
-	}
-	return &Rule{d.Rule.ID, d.Rule.Source, d.By, d.Rule.String()}
-}
-
-func (r *Rule) String() string { return r.Item + " in " + r.name }
-
-func pathOf(d merge.Difference) string {
-	if d.Order {
-		return d.Path + " (order)"
-	}
-	return d.Path
 }
