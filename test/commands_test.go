@@ -47,7 +47,7 @@ func TestExplain(t *testing.T) {
 		`\[1\] /metadata/labels in argocd-cmd-params-cm key \S+jsonPointers`,
 		`/spec/project +"default" +"admin" +argocd-server +reverted \[2\]`,
 		`\[2\] only a path rule that names the project`,
-		`/spec/source/path +"deploy" +\(absent\) +- +reverted\n`,
+		`/spec/source/path +"deploy" +\(absent\) +\(unknown\) +reverted\n`,
 		`/spec/source/targetRevision +"main" +"hot\\u001b\[2Jfix\\u009b" +argocd-server +kept`,
 		`/spec/syncPolicy/automated +\(absent\) +{} +argocd-server +reverted\n`,
 		`selecting nothing here\n +/spec/info in .*\n +kargo in rule ui`,
@@ -86,7 +86,7 @@ func TestCommandsInTheControllersPodUseItsFlags(t *testing.T) {
 	explained := lab.Command{Args: []string{"explain", "shop-a"}, Env: pod}.Run(t)
 	assert.Regexp(t, `(?s)in flag --ignore-json-pointers.*in variable ARGOCD_.*flags and variables: 2 rules`, explained.Stdout, explained.Stderr)
 	assert.Zero(t, lab.Command{Args: []string{"plan"}, Env: pod}.Run(t).Code)
-	assert.Equal(t, 1, argo.CLI("plan").Code, "from outside, those rules are not seen")
+	awaitText(t, func() string { return argo.CLI("plan").Stdout }, "2 edits would be stranded") // from outside, those rules are not seen
 }
 
 func TestCommandsWithFewRights(t *testing.T) {
@@ -123,7 +123,7 @@ func TestPlanPredictsExactlyWhatIsWritten(t *testing.T) {
 	converge(argo)
 	require.Zero(t, argo.CLI("plan").Code)
 
-	proposedParams := params{"jsonPointers": "/metadata/labels/team", "managedFieldsManagers": "updater"}
+	proposedParams := params{"onRuleRemoval": "revert", "jsonPointers": "/metadata/labels/team", "managedFieldsManagers": "updater"}
 	proposedSet := merged(t, shop, strings.Replace(onChart, "1.0.0", "2.0.0", 1), generating("a", "b", "d"), "spec: {syncPolicy: {preserveResourcesOnDeletion: true}}")
 	tap := argo.Tap()
 	command := lab.Command{

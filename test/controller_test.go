@@ -83,7 +83,10 @@ func TestKeptEditsNeedNoPass(t *testing.T) {
 	argo.Await("shop-b")
 	awaitText(t, argo.Events, `created Application "shop-b"`)
 	controller.Settle(1)
-	passes, writes := controller.Metrics().Passes(), tap.Writes()
+	passes := controller.Metrics().Passes()
+	argo.Patch(lab.Application, "shop-a", "someone", "metadata: {labels: {team: first}}")
+	awaitText(t, controller.Log, "updated the ledger")
+	writes := tap.Writes()
 
 	for i := range 10 {
 		argo.Patch(lab.Application, "shop-a", "someone", fmt.Sprintf("metadata: {labels: {team: t%d}}", i))
@@ -93,7 +96,7 @@ func TestKeptEditsNeedNoPass(t *testing.T) {
 	controller.AwaitMetric(1, "appset_ext_kept_applications", `rule="team"`)
 	controller.Settle(0)
 	assert.Equal(t, passes, controller.Metrics().Passes())
-	assert.Equal(t, writes, tap.Writes())
+	assert.Equal(t, writes+1, tap.Writes(), "only a first edit is written down")
 
 	argo.Delete(lab.ApplicationSet, "shop")
 	controller.AwaitMetric(0, "appset_ext_kept_applications")
@@ -180,7 +183,8 @@ func TestAFleetWideRevertIsOneEvent(t *testing.T) {
 		argo.Patch(lab.Application, "shop-"+name, `bill"ing`, "metadata: {labels: {cost: a}}")
 	}
 	controller.AwaitMetric(30, "appset_ext_kept_applications")
-	reload(argo, controller, nil)
+	controller.Settle(0)
+	reload(argo, controller, params{"onRuleRemoval": "revert"})
 	awaitText(t, argo.Events, `EditReverted .* in shop-n00, .* and 25 more`)
 	controller.AwaitMetric(30, "appset_ext_reverts_total", `manager="bill\"ing"`)
 

@@ -44,6 +44,9 @@ func TestTheDocsYAMLIsValid(t *testing.T) {
 func TestTheDocsLinksAndNamesExist(t *testing.T) {
 	t.Parallel()
 	help := mustRun(t, lab.Ours(), "--help")
+	for _, command := range []string{"plan", "release"} {
+		help += mustRun(t, lab.Ours(), command, "--help")
+	}
 	for path, text := range docs(t) {
 		for _, link := range matches(`\]\(([^):]+)\)`, text) {
 			file, anchor, _ := strings.Cut(link, "#")
@@ -58,7 +61,7 @@ func TestTheDocsLinksAndNamesExist(t *testing.T) {
 	}
 	page := lab.ReadFile(t, lab.Path("docs/metrics.md"))
 	const metric = `(appset_ext_\w+)`
-	assert.Equal(t, matches(metric, lab.ReadFile(t, lab.Path("internal/metrics/metrics.go"))), matches(metric, page))
+	assert.Equal(t, matches(metric, lab.ReadFile(t, lab.Path("internal/metrics/metrics.go"))+lab.ReadFile(t, lab.Path("internal/metrics/kept.go"))), matches(metric, page))
 	assert.Subset(t, matches(metric, page), matches(metric, lab.ReadFile(t, lab.Path("manifests/prometheus/alerts.yaml"))))
 }
 

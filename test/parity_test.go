@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -161,7 +162,7 @@ func TestDryRunChangesNothing(t *testing.T) {
 	}
 }
 
-func TestTakingOverFromStockWritesNothing(t *testing.T) {
+func TestTakingOverFromStockChangesOnlyTheLedger(t *testing.T) {
 	argo := install(t)
 	argo.Create(merged(t, shop, generating("a", "b", "c"), onChart, `spec: {template: {spec: {syncPolicy: {automated: {prune: true}}}}, ignoreApplicationDifferences: [
 		{jsonPointers: [/spec/syncPolicy, /metadata/labels/team, /spec/replicas], jqPathExpressions: [".spec.sources[].chart", ".spec.source.helm.parameters[]"]},
@@ -175,16 +176,23 @@ func TestTakingOverFromStockWritesNothing(t *testing.T) {
 	stock.Settle(1)
 	stock.Kill()
 	require.NoError(t, argo.Check(lab.Application, "shop-c", "/spec/sources/0/chart", "other"))
-	before := stored(argo)
+	withoutLedgers := func() (all []string) {
+		for _, app := range argo.List(lab.Application) {
+			all = append(all, app.At("/spec"), app.At("/metadata/labels"), app.At("/metadata/finalizers"), app.At("/metadata/ownerReferences"))
+			assert.Subset(t, []string{"appset-ext/ledger"}, slices.Collect(maps.Keys(app.GetAnnotations())))
+		}
+		return all
+	}
+	before := withoutLedgers()
 
-	for _, p := range []params{nil, {"managedFieldsManagers": "updater", "jsonPointers": "/spec/info"}} {
+	for i, p := range []params{nil, {"managedFieldsManagers": "updater", "jsonPointers": "/spec/info"}} {
 		argo.SetParams(p)
 		tap := argo.Tap()
 		ours := argo.Start(lab.Launch{As: tap.Config})
 		ours.Settle(1)
 		ours.Kill()
-		assert.Zero(t, tap.ApplicationWrites())
-		assert.Equal(t, before, stored(argo))
+		assert.Equal(t, []int{3, 0}[i], tap.ApplicationWrites(), "one ledger for each Application with a kept difference")
+		assert.Equal(t, before, withoutLedgers())
 	}
 }
 

@@ -35,6 +35,8 @@ type step struct {
 	Edit, Template, Set json.RawMessage
 	Params              *params
 	Start               bool
+	// NoRefresh is for a set that cannot be generated, and so never ends a refresh.
+	NoRefresh bool
 
 	// Want has values of shop-a, by pointer.
 	Want map[string]json.RawMessage
@@ -125,7 +127,9 @@ func (p *player) play(s step) {
 		p.controller = argo.Start(p.launch)
 	}
 
-	argo.Refresh("shop") // so that a value that is there has outlived a pass
+	if !s.NoRefresh {
+		argo.Refresh("shop") // so that a value that is there has outlived a pass
+	}
 	var want []string
 	for pointer, value := range s.Want {
 		want = append(want, pointer, strings.Replace(string(value), `"`+lab.Absent+`"`, lab.Absent, 1))

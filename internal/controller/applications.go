@@ -110,7 +110,9 @@ func (c *controller) keepApplication(ctx context.Context, key, owner types.Names
 	}
 
 	item, err := generation.Keep(ctx, app)
-	if err != nil {
+	if errors.Is(err, live.ErrContended) && c.runner.Store.Get(key) != app {
+		c.addTask(task{key: key}, 0) // someone is busy with it, which no generator can help
+	} else if err != nil {
 		if !errors.Is(err, pass.ErrNeedsPass) {
 			log.WithField("application", key).WithError(err).Info("left to a pass")
 		}

@@ -36,8 +36,11 @@ func (plan *Plan) Print(p *terminal.Printer) {
 	if ledgers > 0 {
 		p.Line(terminal.Plain, "%s would get only a new ledger.", terminal.Count(ledgers, "Application"))
 	}
-	if len(plan.HeldBack)+len(plan.Stranded) > 0 {
-		p.Line(terminal.Bold, "%s would be held back, and %s stranded.", terminal.Count(len(plan.HeldBack), "template change"), terminal.Count(len(plan.Stranded), "edit"))
+	if len(plan.HeldBack) > 0 {
+		p.Line(terminal.Bold, "%s would be held back.", terminal.Count(len(plan.HeldBack), "template change"))
+	}
+	if len(plan.Stranded) > 0 {
+		p.Line(terminal.Bold, "%s would be stranded.", terminal.Count(len(plan.Stranded), "edit"))
 	}
 	p.Line(terminal.Bold, "%s: %d to create, %d to update, %d to delete; %s would be lost.", terminal.Count(plan.ApplicationSets, "ApplicationSet"),
 		counts[actionCreate], counts[actionUpdate], counts[actionDelete], terminal.Count(len(plan.Lost), "kept value"))

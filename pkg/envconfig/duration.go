@@ -21,11 +21,12 @@ func ParseDuration(typed string) (time.Duration, error) {
 
 	var days, rest time.Duration
 	var daysErr, restErr error
-	if match := leadingDays.FindStringSubmatch(text); match != nil {
+	match := leadingDays.FindStringSubmatch(text)
+	if match != nil {
 		days, daysErr = time.ParseDuration(match[1] + "h")
 		text = text[len(match[0]):]
 	}
-	if text != "" || days == 0 {
+	if text != "" || match == nil {
 		rest, restErr = time.ParseDuration(text)
 	}
 	switch {

@@ -13,7 +13,7 @@
 //	/spec/source/targetRevision                  outside lists, the same as the pointer
 //	/spec/source/helm/parameters/[tag]/value     the element whose identity is tag
 //	/spec/source/helm/parameters/[tag]#2         the second one with that identity
-//	/spec/source/helm/valueFiles/[#9f86d081]     a plain string, by its digest, as it is a value
+//	/spec/source/helm/valueFiles/[#cb446e37]     a plain string, by its digest, as it is a value
 //	/spec/source/kustomize/patches/1             an element with no identity, by its position
 //	/spec/sources/0/targetRevision               a source, by its number in a [Sources]
 //	/spec/source/helm/valueFiles/(order)         the order of a list

@@ -5,8 +5,8 @@
     managedFieldsManagers: "manager1,manager2"
   steps:
     - edit: {metadata: {labels: {some-company/some-label: hunter2}}, spec: {syncPolicy: {automated: {}}}}
-      writes: 0
-    - {by: manager1, edit: {metadata: {annotations: {note: kept}}}, writes: 0}
+      writes: 1
+    - {by: manager1, edit: {metadata: {annotations: {note: kept}}}, writes: 1}
     - edit: {metadata: {labels: {stray: hunter2}}, spec: {source: {path: hunter2}}}
       want: {/metadata/labels: {some-company/some-label: hunter2}, /metadata/annotations/note: kept, /spec/syncPolicy: {automated: {}}, /spec/source/path: deploy}
       writes: 1
@@ -26,11 +26,11 @@
 - name: rules come and go without a restart, and are there before the first pass
   steps:
     - params: {jsonPointers: /spec/source/targetRevision}
-    - {stop: true, edit: {spec: {source: {targetRevision: hotfix}}}, start: true, writes: 0}
+    - {stop: true, edit: {spec: {source: {targetRevision: hotfix}}}, start: true, writes: 1}
     - template: {spec: {source: {targetRevision: v2}}}
       want: {/spec/source/targetRevision: hotfix}
       event: 'TemplateChangeHeldBack shop argocd-cmd-params-cm key \S+jsonPointers .* keeps "/spec/source/targetRevision" from following the template in shop-a'
-    - {params: {}, want: {/spec/source/targetRevision: v2}}
+    - {params: {onRuleRemoval: revert}, want: {/spec/source/targetRevision: v2}}
 
 - name: a tag in a list outlives chart upgrades, strangers and restarts
   params: {managedFieldsManagers: updater}
@@ -71,7 +71,7 @@
   template: *chart
   steps:
     - edit: [{op: add, path: /spec/sources/0/helm/valuesObject, value: &exact {limits: null, id: 9007199254740993, html: "<&>", "": [null]}}]
-      writes: 0
+      writes: 1
     - template: [{op: add, path: /spec/sources/0/targetRevision, value: "2"}]
       want: {/spec/sources/0/targetRevision: "2", /spec/sources/0/helm/valuesObject: *exact}
 
@@ -87,7 +87,7 @@
     - by: argocd-application-controller
       edit: [{op: add, path: /metadata/finalizers/0, value: pre-delete-finalizer.argocd.argoproj.io/cleanup}]
       writes: 0
-    - {by: backup, edit: [{op: add, path: /metadata/finalizers/-, value: example.com/backup}], writes: 0}
+    - {by: backup, edit: [{op: add, path: /metadata/finalizers/-, value: example.com/backup}], writes: 1}
     - edit: [{op: add, path: /metadata/finalizers/-, value: example.com/stray}]
       want: {/metadata/finalizers: [resources-finalizer.argocd.argoproj.io, example.com/backup, pre-delete-finalizer.argocd.argoproj.io/cleanup]}
 
@@ -113,7 +113,7 @@
       want: {/metadata/labels: {cost: b}}
       event: Warning IgnoreRuleWarning shop .*refused. rule cost .* is enforced
     - params: {<<: *two, allowOverride: "false"}
-    - {edit: {metadata: {labels: {team: a}}}, writes: 0, event: refused. allowOverride is false}
+    - {edit: {metadata: {labels: {team: a}}}, writes: 1, event: refused. allowOverride is false}
 
 - name: a fight is named, with the rule that ends it
   steps:
@@ -122,7 +122,7 @@
     - <<: *fight
       event: 'Warning EditFight shop .*appset-ext/ignore-rules: \[{"jsonPointers":\["/metadata/labels/example.com~1a"\],"onlyWhenSetBy":\["labeller\\\\\[1\\\\\]"\]}\]'
     - set: {metadata: {annotations: {appset-ext/ignore-rules: '[{"jsonPointers":["/metadata/labels/example.com~1a"],"onlyWhenSetBy":["labeller\\[1\\]"]}]'}}}
-    - {by: "labeller[1]", edit: {metadata: {labels: {example.com/a: hunter2}}}, writes: 0}
+    - {by: "labeller[1]", edit: {metadata: {labels: {example.com/a: hunter2}}}, want: {/metadata/labels/example.com~1a: hunter2}}
 
 - name: RollingSync keeps neither auto-sync nor step labels, and a kept edit is no pending change
   args: [--enable-progressive-syncs]
