@@ -84,7 +84,9 @@ func (e *evidence) editInVersion1(n *tree.Node) (edit Edit, found, known bool) {
 		return Edit{}, false, true
 	}
 	if by, ok := e.keptInVersion1(n); ok {
-		return Edit{By: by, Since: e.owners.lastWriteBy(by), At: n, Presumed: by == Unknown}, true, true
+		// It was written down, so it is stranded if no rule keeps it now. Which one did is not known.
+		entry := &Entry{Terms: Terms{By: by, Since: e.owners.lastWriteBy(by), Rule: Unknown, Presumed: by == Unknown, Subtree: true}}
+		return Edit{By: by, Since: entry.Since, At: n, Entry: entry, Presumed: entry.Presumed}, true, true
 	}
 	if e.baseline.changed(n) {
 		return Edit{}, false, false

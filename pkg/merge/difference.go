@@ -65,7 +65,7 @@ func differences(rounds []*round) []Difference {
 			if d.Entry, d.Item = new(first.entry(n)), v.item; v.rule != nil {
 				d.Rule = v.rule.Rule
 			}
-		case last != nil && last.end == Unset:
+		case v.edit.Unsets && !d.Restored && d.End == NotEnded:
 			d.End = Unset
 		}
 		d.Ends = d.Entry == nil && !d.Restored && (v.isEdit() && v.edit.Entry != nil || v.edit.By == "" && first.hasEditsBeneath(n))

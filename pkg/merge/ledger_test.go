@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -222,22 +224,35 @@ func TestPastTheCapTheLedgerKeepsMoreNeverLess(t *testing.T) {
 	w.has(put(chartField, "2"))
 }
 
-// TestVersion1IsRead holds every later release to what version 1 stored. Never regenerate its samples.
-func TestVersion1IsRead(t *testing.T) {
-	text, err := os.ReadFile("testdata/ledger-v1.yaml")
-	require.NoError(t, err)
-	var samples []struct {
-		Name                     string
-		Live, Generated, Desired *v1alpha1.Application
-	}
-	require.NoError(t, yaml.Unmarshal(text, &samples))
-	require.Len(t, samples, 3)
-	for _, sample := range samples {
-		w := &world{t: t, keeper: keeperOf(t, trustUpdater), generated: sample.Generated, live: sample.Live}
-		w.pass()
-		assert.JSONEq(t, toJSON(t, sample.Desired.Spec), toJSON(t, w.live.Spec), sample.Name)
-		assert.Contains(t, w.ledger(), `"v":2`, sample.Name)
-		assert.Contains(t, w.ledger(), `"by":"updater"`, sample.Name)
+// TestStoredLedgersAreRead holds every later release to what earlier ones stored. Never regenerate the samples.
+func TestStoredLedgersAreRead(t *testing.T) {
+	for file, count := range map[string]int{"testdata/ledger-v1.yaml": 4, "testdata/ledger-v2.yaml": 2} {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		var samples []struct {
+			Name                     string
+			Rules                    json.RawMessage
+			Live, Generated, Desired *v1alpha1.Application
+		}
+		require.NoError(t, yaml.UnmarshalStrict(text, &samples))
+		require.Len(t, samples, count)
+		for _, sample := range samples {
+			w := &world{t: t, keeper: keeperOf(t, cmp.Or(string(sample.Rules), trustUpdater)), generated: sample.Generated, live: sample.Live}
+			w.pass()
+			assert.JSONEq(t, toJSON(t, sample.Desired.Spec), toJSON(t, w.live.Spec), sample.Name)
+
+			// All that is kept now has an entry, and so outlasts its rules.
+			w.stop()
+			w.keeper = keeperOf(t, "")
+			w.pass()
+			assert.JSONEq(t, toJSON(t, sample.Desired.Spec), toJSON(t, w.live.Spec), sample.Name)
+
+			if sample.Rules == nil { // what version 1 wrote down outlasts a first start with no rules
+				w = &world{t: t, keeper: w.keeper, generated: sample.Generated, live: sample.Live}
+				w.pass()
+				w.has(put(tagField, "v9"))
+			}
+		}
 	}
 }
 

@@ -22,6 +22,8 @@ type scriptStep struct {
 	Unseen         bool
 	// Want is how the live Application must then differ from the template, as a patch.
 	Want json.RawMessage
+	// End, if given, is why each difference goes.
+	End End
 	// Ledger is a regular expression.
 	Ledger string
 }
@@ -72,6 +74,11 @@ func (w *world) play(step scriptStep) {
 	}
 	if step.Unseen {
 		return
+	}
+	for _, d := range w.keep().Differences {
+		if step.End != NotEnded {
+			assert.Equal(w.t, step.End, d.End, d.Address)
+		}
 	}
 	if w.pass(); step.Want != nil {
 		w.is(patched(w.t, w.generated, string(step.Want)))

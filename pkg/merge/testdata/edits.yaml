@@ -76,7 +76,7 @@
   template: *helm
   steps:
     - *bump
-    - {by: argocd-server, edit: &unset [{op: remove, path: /spec/source/helm/parameters/0}], want: {}}
+    - {by: argocd-server, edit: &unset [{op: remove, path: /spec/source/helm/parameters/0}], want: {}, end: the edit was unset}
     - {by: argocd-server, edit: *unset, want: *unset}
 - name: unsetting the only parameter, which takes helm with it, ends the edit too
   rule: *trust
