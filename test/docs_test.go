@@ -71,5 +71,6 @@ func TestTheREADMEShowsWhatTheDemoPrints(t *testing.T) {
 	require.Len(t, shown, 1)
 	mustRun(t, "make", "-s", "-C", lab.Path(""), "bin/tools/demo")
 	printed := mustRun(t, lab.Path("bin/tools/demo"))
-	assert.Contains(t, regexp.MustCompile(`(?m)^   `).ReplaceAllString(printed, ""), shown[0])
+	ages := regexp.MustCompile(` +\d+s +`)
+	assert.Contains(t, ages.ReplaceAllString(regexp.MustCompile(`(?m)^   `).ReplaceAllString(printed, ""), " "), ages.ReplaceAllString(shown[0], " "))
 }

@@ -147,6 +147,6 @@ func TestVersionsFollowArgoCD(t *testing.T) {
 func TestAlerts(t *testing.T) {
 	t.Parallel()
 	need(t, "promtool")
-	assert.Contains(t, mustRun(t, "promtool", "check", "rules", lab.Path("manifests/prometheus/alerts.yaml")), "4 rules found")
+	assert.Contains(t, mustRun(t, "promtool", "check", "rules", lab.Path("manifests/prometheus/alerts.yaml")), "7 rules found")
 	assert.Contains(t, mustRun(t, "promtool", "test", "rules", "testdata/alerts_test.yaml"), "SUCCESS")
 }

@@ -152,8 +152,12 @@ func recipes(t *testing.T) map[string]params {
 	all := map[string]params{}
 	for _, section := range strings.Split(lab.ReadFile(t, lab.Path("docs/recipes.md")), "\n## ")[1:] {
 		title, _, _ := strings.Cut(section, "\n")
+		block := yamlBlock.FindStringSubmatch(section)
+		if block == nil {
+			continue
+		}
 		var data params
-		require.NoError(t, yaml.UnmarshalStrict([]byte(yamlBlock.FindStringSubmatch(section)[1]), &data), title)
+		require.NoError(t, yaml.UnmarshalStrict([]byte(block[1]), &data), title)
 		all[title] = params{}
 		for key, value := range data {
 			all[title][strings.TrimPrefix(key, lab.KeyPrefix)] = value

@@ -156,8 +156,8 @@ func (r *rig) restart() {
 			EnablePolicyOverride: true,
 		}},
 	}
-	r.controller.setQueue.Store(new(setQueue(r.sets)))
-	r.controller.taskQueue.Store(new(taskQueue(r.tasks)))
+	r.setQueue.Store(new(setQueue(r.sets)))
+	r.taskQueue.Store(new(taskQueue(r.tasks)))
 	r.config = &configWatcher{recorder: r.recorder, onChange: func() { r.enqueue(setKey) }, ready: done, source: &cache.ListWatch{
 		ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
 			return &corev1.ConfigMapList{Items: []corev1.ConfigMap{*r.configMap()}}, nil

@@ -56,10 +56,10 @@ var ErrNeedsPass = errors.New("it takes a pass")
 // On any error, a pass should follow, which also puts the error in the set's conditions.
 func (g *Generation) Keep(ctx context.Context, app *live.Application) (*Item, error) {
 	last, ok := g.apps[app.Name]
-	if !ok || app.Unreadable != nil {
+	item := &Item{Generated: last.generated, Live: app}
+	if !ok || item.unreadable() {
 		return nil, nil
 	}
-	item := &Item{Generated: last.generated}
 	if err := item.keep(ctx, g.runner, g.Keeper, app); err != nil || !g.allowsUpdate {
 		return item, err
 	}

@@ -54,9 +54,9 @@ func riskOf(rule *globalignore.Rule, selector *globalignore.Selector, reach []gl
 		rest, inSource := strings.CutPrefix(text+"/", "/spec/source/")
 		twin := strings.TrimSuffix("/spec/sources/*/"+rest, "/")
 		switch {
-		case selector.Static() && len(rule.OnlyWhenSetBy) == 0 && slices.Contains([]string{"", "/*", "/spec", "/spec/*"}, text):
+		case selector.Static() && !rule.OnlyEdits && slices.Contains([]string{"", "/*", "/spec", "/spec/*"}, text):
 			return "keeps all of the spec, so the template no longer updates existing Applications",
-				"name the fields, add onlyWhenSetBy, or use the policy create-only"
+				"name the fields, add onlyEdits, or use the policy create-only"
 		case text == "/spec/project":
 			return "lets whoever can edit an Application move it to another project", "remove it, unless that is meant"
 		case inSource && mixed && !slices.ContainsFunc(reach, pointer(twin).Overlaps):

@@ -17,3 +17,4 @@ data:
     - id: pause-outside-prod
       selector: env in (dev, staging)
       jsonPointers: [/spec/syncPolicy/automated]
+      onlyEdits: true

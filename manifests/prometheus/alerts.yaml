@@ -32,3 +32,26 @@ groups:
         annotations:
           summary: Edits by {{ $labels.manager }} keep being reverted.
           description: An EditFight event on the ApplicationSet gives the rule that would end this.
+      - alert: AppSetExtEditsStranded
+        expr: appset_ext_stranded_applications > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Applications of {{ $labels.name }} have edits whose rule is gone.
+          description: List them with appset-ext kept --stranded. Mend the rule, or release them.
+      - alert: AppSetExtTemplateChangesHeldBack
+        expr: appset_ext_held_back_applications > 0
+        for: 1d
+        labels:
+          severity: info
+        annotations:
+          summary: A change to the template of {{ $labels.name }} has not reached all of its Applications for a day.
+          description: List the kept fields in the way with appset-ext kept --held-back.
+      - alert: AppSetExtOldKeptEdit
+        expr: appset_ext_oldest_kept_edit_age_seconds > 30 * 24 * 3600
+        labels:
+          severity: info
+        annotations:
+          summary: The rule {{ $labels.rule }} has kept an edit for more than 30 days.
+          description: List such edits with appset-ext kept --older-than 30d.

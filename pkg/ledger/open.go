@@ -33,7 +33,7 @@ func Open(app *v1alpha1.Application, now time.Time) *Record {
 	case err != nil:
 		e.ledger = damaged
 	case stored.Version == 1:
-		e.baseline, e.version1 = stored.baselineOfVersion1(), stored.version1.index()
+		e.baseline, e.version1 = stored.baselineOfVersion1(), stored.index()
 		r.sources = e.baseline.sources()
 	default:
 		e.baseline, r.entries, r.sources = newBaseline(stored.Baseline, stored.Depth), stored.entries(), stored.sources()

@@ -96,14 +96,14 @@ func TestABusyStrangerDoesNotPushAnEditOutOfTheHistory(t *testing.T) {
 }
 
 func TestCrowdsAreJoinedBeforeOtherEntries(t *testing.T) {
-	entries := []Entry{{Address: "/spec/sources/0/helm/parameters/[tag]/value", Terms: Terms{By: "updater"}}}
+	entries := []Entry{{Address: "/spec/sources/0/helm/parameters/[tag]/value", By: "updater"}}
 	for i := range 5000 {
-		entries = append(entries, Entry{Address: fmt.Sprintf("/spec/sources/0/helm/valuesObject/k%d", i), Terms: Terms{By: fmt.Sprint("bot-", i%2)}})
+		entries = append(entries, Entry{Address: fmt.Sprintf("/spec/sources/0/helm/valuesObject/k%d", i), By: fmt.Sprint("bot-", i%2)})
 	}
 	text := encodeWithin(MaxBytes, entries, nil, tree.Map{})
 	stored, err := decode(text)
 	require.NoError(t, err)
 	assert.Equal(t, []Entry{
-		entries[0], {Address: "/spec/sources/0/helm/valuesObject", Terms: Terms{By: Unknown, Presumed: true, Subtree: true}},
+		entries[0], {Address: "/spec/sources/0/helm/valuesObject", By: Unknown, Presumed: true, Subtree: true},
 	}, stored.entries())
 }

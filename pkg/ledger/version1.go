@@ -85,7 +85,7 @@ func (e *evidence) editInVersion1(n *tree.Node) (edit Edit, found, known bool) {
 	}
 	if by, ok := e.keptInVersion1(n); ok {
 		// It was written down, so it is stranded if no rule keeps it now. Which one did is not known.
-		entry := &Entry{Terms: Terms{By: by, Since: e.owners.lastWriteBy(by), Rule: Unknown, Presumed: by == Unknown, Subtree: true}}
+		entry := &Entry{By: by, Since: e.owners.lastWriteBy(by), Rule: Unknown, Presumed: by == Unknown, Subtree: true}
 		return Edit{By: by, Since: entry.Since, At: n, Entry: entry, Presumed: entry.Presumed}, true, true
 	}
 	if e.baseline.changed(n) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -22,19 +24,24 @@ func (f *fleet) timeCommands(argo *lab.Namespace) string {
 	noRules := lab.WriteFile(t, filepath.Join(dir, "none.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}}")
 
 	row := []string{f.title()}
-	for _, c := range []struct {
-		code int
-		args []string
-	}{
-		{0, []string{"validate", filepath.Join(dir, "fleet")}},
-		{0, []string{"explain", f.appName(0, 0)}},
-		{0, []string{"plan"}},
-		{1, []string{"plan", "-f", noRules}},
+	kubeconfig := []string{"KUBECONFIG=" + argo.Kubeconfig(argo.Cluster.Config)}
+	for _, command := range []lab.Command{
+		{Args: []string{"validate", filepath.Join(dir, "fleet")}},
+		{Args: []string{"explain", f.appName(0, 0)}},
+		{Args: []string{"plan"}},
+		{Args: []string{"plan", "-f", noRules}},
+		{Args: []string{"kept"}},
+		{Binary: "kubectl", Args: []string{"get", "applications", "--cache-dir", dir}},
 	} {
+		if _, err := exec.LookPath(cmp.Or(command.Binary, lab.Ours())); err != nil {
+			row = append(row, "not installed")
+			continue
+		}
+		command.Env = kubeconfig
 		start := time.Now()
-		outcome := argo.CLI(c.args...)
+		outcome := command.Run(t)
 		row = append(row, fmt.Sprintf("%.2f s", time.Since(start).Seconds()))
-		require.Equal(t, c.code, outcome.Code, "%v: %s", c.args, outcome.Stderr)
+		require.Zero(t, outcome.Code, "%v: %s", command.Args, outcome.Stderr)
 	}
 	return "| " + strings.Join(row, " | ") + " |"
 }

@@ -209,9 +209,12 @@ func (f *fleet) giveRules(argo *lab.Namespace, binary string) {
 		argo.SetParams(params)
 	default:
 		pasted := pointers
-		if f.manager { // the nearest that stock has; and the ledger, or stock would spend its time on removing it
-			pasted = append([]string{"/spec/sources/0/helm/parameters/1/value", "/metadata/annotations/appset-ext~1ledger"}, pointers...)
+		if f.manager { // the nearest that stock has
+			pasted = append([]string{"/spec/sources/0/helm/parameters/1/value"}, pointers...)
 		}
+		each(argo.T, f.sets*f.apps, func(i int) error { // or stock would spend its time on removing the ledgers
+			return argo.TryPatch(lab.Application, f.appName(i/f.apps, i%f.apps), "admin", "metadata: {annotations: {appset-ext/ledger: null}}")
+		})
 		each(argo.T, f.sets, func(i int) error {
 			return argo.TryPatch(lab.ApplicationSet, f.setName(i), "admin",
 				fmt.Sprintf(`spec: {ignoreApplicationDifferences: [{jsonPointers: %s, jqPathExpressions: %s}]}`, lab.JSON(pasted), lab.JSON(f.expressions())))

@@ -84,7 +84,7 @@ func main() {
 		}
 	}
 	if commands != nil {
-		fmt.Println("\n| Fleet | validate | explain | plan | plan -f, dropping all rules |\n|---|--:|--:|--:|--:|\n" + strings.Join(commands, "\n"))
+		fmt.Println("\n| Fleet | validate | explain | plan | plan -f, dropping all rules | kept | kubectl get applications |\n|---|--:|--:|--:|--:|--:|--:|\n" + strings.Join(commands, "\n"))
 	}
 }
 

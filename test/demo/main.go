@@ -35,7 +35,6 @@ spec:
 
 const (
 	app   = "shop-prod"
-	label = "/metadata/labels/example.com~1cost-centre"
 	chart = "/spec/sources/0/targetRevision"
 	tag   = "/spec/sources/0/helm/parameters/0/value"
 )
@@ -61,8 +60,17 @@ func tell(argo *lab.Namespace, controller *lab.Controller) {
 		argo.Await(app, pointer, want)
 		fmt.Printf("   %-16s %s\n", what+":", argo.Get(lab.Application, app).At(pointer))
 	}
-	addLabel := func() {
-		argo.Patch(lab.Application, app, "billing", `metadata: {labels: {example.com/cost-centre: retail}}`)
+	edit := func(manager, pointer, value string) {
+		argo.Patch(lab.Application, app, manager, fmt.Sprintf("[{op: replace, path: %s, value: %s}]", pointer, value))
+	}
+	run := func(want string, args ...string) {
+		fmt.Println("   $ appset-ext " + strings.Join(args, " "))
+		outcome := argo.CLI(args...)
+		require.Zero(argo.T, outcome.Code, outcome.Stderr)
+		require.Regexp(argo.T, want, outcome.Stdout)
+		for line := range strings.Lines(outcome.Stdout) {
+			fmt.Println(strings.TrimRight("   "+line, " \n"))
+		}
 	}
 
 	fmt.Println("\n1. An ApplicationSet generates shop-dev and shop-prod.")
@@ -70,35 +78,24 @@ func tell(argo *lab.Namespace, controller *lab.Controller) {
 	show("chart", chart, "1.0.0")
 	show("image tag", tag, "v1")
 
-	fmt.Println("\n2. A billing controller labels shop-prod. With no rule, the label is reverted.")
-	addLabel()
-	show("cost-centre", label, lab.Absent)
+	fmt.Println("\n2. Someone on call rolls shop-prod back to chart 0.9.0. With no rule, that is reverted.")
+	edit("argocd-server", chart, "0.9.0")
+	show("chart", chart, "1.0.0")
 
-	fmt.Println("\n3. An admin adds two keys to argocd-cmd-params-cm. Nothing restarts.")
-	params := map[string]string{"jqPathExpressions": ".metadata.labels[example.com/cost-centre]", "managedFieldsManagers": "argocd-image-updater"}
-	argo.SetParams(params)
-	for _, key := range []string{"jqPathExpressions", "managedFieldsManagers"} {
-		fmt.Printf("   %s%s: %s\n", lab.KeyPrefix, key, params[key])
-	}
+	fmt.Println("\n3. An admin adds a rule to argocd-cmd-params-cm. Nothing restarts.")
+	const rules = "  - id: on-call\n    jsonPointers: [/spec/sources/*/targetRevision]\n    expiresAfter: 4h\n"
+	argo.SetParams(map[string]string{"rules": rules})
+	fmt.Printf("   %srules: |\n   %s\n", lab.KeyPrefix, strings.ReplaceAll(strings.TrimSuffix(rules, "\n"), "\n", "\n   "))
 	controller.AwaitMetric(2, "appset_ext_config_reloads_total", `result="success"`)
 
-	fmt.Println("\n4. The billing controller labels it again. Now the label is kept.")
-	addLabel()
-	controller.AwaitMetric(1, "appset_ext_kept_applications", `rule="jqPathExpressions"`)
-	argo.Refresh("shop")
-	show("cost-centre", label, "retail")
+	fmt.Println("\n4. They roll back again, and then the template changes the tag in the same list. Both stand.")
+	edit("argocd-server", chart, "0.9.0")
+	argo.Patch(lab.ApplicationSet, "shop", "admin", `[{op: replace, path: /spec/template`+tag+`, value: v2}]`)
+	show("image tag", tag, "v2")
+	show("chart", chart, "0.9.0")
 
-	fmt.Println("\n5. Image Updater sets a tag inside spec.sources, and then the template upgrades the chart.")
-	argo.Patch(lab.Application, app, "argocd-image-updater", `[{op: replace, path: `+tag+`, value: v7}]`)
-	argo.Patch(lab.ApplicationSet, "shop", "admin", `[{op: replace, path: /spec/template`+chart+`, value: 2.0.0}]`)
-	show("chart", chart, "2.0.0")
-	show("image tag", tag, "v7")
-
-	fmt.Println("\n6. Anyone can ask why.\n\n   $ appset-ext explain " + app)
-	explained := argo.CLI("explain", app)
-	require.Zero(argo.T, explained.Code, explained.Stderr)
-	require.Regexp(argo.T, `(?s)"retail" +billing +kept.*"v7" +argocd-image-updater +kept`, explained.Stdout)
-	for line := range strings.Lines(explained.Stdout) {
-		fmt.Println(strings.TrimRight("   "+line, " \n"))
-	}
+	fmt.Println("\n5. Anyone can see what is kept, and hand it back.")
+	run(`shop-prod .*"0.9.0" +argocd-server .* on-call`, "kept")
+	run("1 field in 1 Application released", "release", app)
+	show("chart", chart, "1.0.0")
 }

@@ -15,3 +15,16 @@ tests:
           - {labels: '{alertname="AppSetExtUpdatesHeld"}', value: 1}
           - {labels: '{alertname="AppSetExtEditFight"}', value: 1}
           - {labels: '{alertname="AppSetExtWatchDown"}', value: 1}
+  - interval: 1m
+    input_series:
+      - {series: 'appset_ext_stranded_applications{name="shop"}', values: 1x1500}
+      - {series: 'appset_ext_held_back_applications{name="shop"}', values: 1x1500}
+      - {series: 'appset_ext_oldest_kept_edit_age_seconds{rule="pause"}', values: 2550000+60x1500}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 14m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 1450m
+        exp_samples:
+          - {labels: '{alertname="AppSetExtEditsStranded"}', value: 1}
+          - {labels: '{alertname="AppSetExtTemplateChangesHeldBack"}', value: 1}
+          - {labels: '{alertname="AppSetExtOldKeptEdit"}', value: 1}

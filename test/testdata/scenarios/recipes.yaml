@@ -1,14 +1,34 @@
 # Each of these runs the section of docs/recipes.md that has its name.
-- name: Pause auto-sync outside production
+- name: Pause, roll back and resume
   recipe: true
-  template: {metadata: {labels: {env: dev}}, spec: {syncPolicy: {automated: {prune: true}}}}
+  template: {spec: {syncPolicy: {automated: {prune: true, selfHeal: true}}}}
   steps:
-    - {by: argocd-server, edit: {spec: {syncPolicy: {automated: {enabled: false}}}}, writes: 0}
-    - {by: argocd-server, edit: {spec: {syncPolicy: {automated: null}}}, writes: 0}
-    - {template: {metadata: {labels: {env: prod}}}, want: {/spec/syncPolicy/automated: {prune: true}}}
-    - by: argocd-server
-      edit: {metadata: {labels: {env: dev}}, spec: {syncPolicy: {automated: {enabled: false}}}}
-      want: {/spec/syncPolicy/automated: {prune: true}}
+    - {by: argocd-server, edit: {spec: {syncPolicy: null}}, want: {/spec/syncPolicy: (absent)}, writes: 1}
+    - {by: argocd-server, edit: {spec: {syncPolicy: {automated: {}}}}, want: &auto {/spec/syncPolicy/automated: {prune: true, selfHeal: true}}}
+    - {by: argocd-server, edit: {spec: {syncPolicy: {automated: {enabled: false}}}}, want: {/spec/syncPolicy/automated/enabled: false}}
+    - {by: argocd-server, edit: {spec: {syncPolicy: {automated: {enabled: true}}}}, want: *auto}
+
+- name: Pause under RollingSync
+  recipe: true
+  args: [--enable-progressive-syncs]
+  set: {spec: {strategy: {type: RollingSync, rollingSync: {steps: [{matchExpressions: [{key: rollout, operator: NotIn, values: [paused]}]}]}}}}
+  steps:
+    - {by: kubectl-label, edit: {metadata: {labels: {rollout: paused}}}, want: {/metadata/labels/rollout: paused}}
+    - {edit: {metadata: {annotations: {appset-ext/release: "*"}}}, want: {/metadata/labels: (absent)}}
+
+- name: Pin a version until the next release
+  recipe: true
+  steps:
+    - {by: argocd-server, edit: {spec: {source: {targetRevision: v1}}}}
+    - {template: {spec: {source: {path: next}}}, want: {/spec/source/targetRevision: v1}}
+    - {template: {spec: {source: {targetRevision: v2}}}, want: {/spec/source/targetRevision: v2}, event: EditEnded}
+
+- name: Override a parameter, and undo it
+  recipe: true
+  template: {spec: {source: {helm: {parameters: [{name: replicas, value: "2"}]}}}}
+  steps:
+    - {by: argocd-server, edit: [{op: add, path: /spec/source/helm/parameters/0/value, value: "10"}], want: {/spec/source/helm/parameters/0/value: "10"}}
+    - {by: argocd-server, edit: {spec: {source: {helm: null}}}, want: {/spec/source/helm/parameters/0/value: "2"}}
 
 - name: Argo CD Image Updater
   recipe: true
