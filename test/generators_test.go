@@ -171,3 +171,28 @@ func TestParityOnArgoCDsExamples(t *testing.T) {
 	assert.GreaterOrEqual(t, accepted, 25)
 	assert.GreaterOrEqual(t, applications, 40)
 }
+
+func TestAClusterSecretMakesPassesOnlyOverSetsThatMaySelectIt(t *testing.T) {
+	argo := install(t)
+	selecting := func(name, generator string) {
+		argo.Create(merged(t, shop, fmt.Sprintf(`{metadata: {name: %s}, spec: {generators: [%s], template: {metadata: {name: "%[1]s-{{.name}}"}}}}`, name, generator)))
+	}
+	selecting("prod", `{clusters: {selector: {matchLabels: {env: prod}}}}`)
+	selecting("dev", `{clusters: {selector: {matchLabels: {env: dev}}}}`)
+	selecting("templated", `{matrix: {generators: [{list: {elements: [{env: prod}]}}, {clusters: {selector: {matchLabels: {env: "{{.env}}"}}}}]}}`)
+	selecting("other", `{clusters: {selector: {matchLabels: {env: other}}}}`)
+	controller := argo.Start(lab.Launch{})
+	controller.Settle(4)
+	passesOverOther := func() int { return strings.Count(controller.Log(), `"Name":"other"`) }
+	before := passesOverOther()
+	require.Positive(t, before)
+
+	argo.Create(merged(t, clusterSecret("eu"), "metadata: {labels: {env: prod}}"))
+	argo.Await("prod-eu")
+	argo.Await("templated-eu")
+	argo.Patch(lab.Secret, "eu", "admin", "metadata: {labels: {env: dev}}")
+	argo.Await("dev-eu")
+	awaitGone(argo, "prod-eu")
+	controller.Settle(0)
+	assert.Equal(t, before, passesOverOther())
+}

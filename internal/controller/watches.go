@@ -11,6 +11,8 @@ import (
 	log "github.com/sirupsen/logrus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -71,8 +73,17 @@ func (c *controller) setsOfSecret(ctx context.Context, secret client.Object) []r
 		return nil
 	}
 	return c.requests(ctx, func(set *v1alpha1.ApplicationSet) bool {
-		return argocd.Uses(set, func(g v1alpha1.ApplicationSetNestedGenerator) bool { return g.Clusters != nil })
+		return argocd.Uses(set, func(g v1alpha1.ApplicationSetNestedGenerator) bool {
+			return g.Clusters != nil && maySelect(&g.Clusters.Selector, secret)
+		})
 	})
+}
+
+// maySelect reports whether a cluster generator's selector may match a Secret. It is asked of both the
+// old and the new version. One that is templated, or does not compile for another reason, may.
+func maySelect(selector *metav1.LabelSelector, secret client.Object) bool {
+	compiled, err := metav1.LabelSelectorAsSelector(selector) // no label may have a brace
+	return err != nil || compiled.Matches(labels.Set(secret.GetLabels()))
 }
 
 func (c *controller) requests(ctx context.Context, wanted func(*v1alpha1.ApplicationSet) bool) []reconcile.Request {
