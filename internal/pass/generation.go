@@ -3,6 +3,8 @@ package pass
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
@@ -22,6 +24,7 @@ type Generation struct {
 	rolling      bool
 	allowsUpdate bool
 	apps         map[string]remembered
+	failed       atomic.Bool // a rule has failed or was slow, and a pass is on its way
 }
 
 type remembered struct {
@@ -60,7 +63,14 @@ func (g *Generation) Keep(ctx context.Context, app *live.Application) (*Item, er
 	if !ok || item.unreadable() {
 		return nil, nil
 	}
-	if err := item.keep(ctx, g.runner, g.Keeper, app); err != nil || !g.allowsUpdate {
+	// All sets share these workers, so slow rules are left to their own set's pass.
+	const patience = 500 * time.Millisecond
+	impatient, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if g.failed.Load() {
+		return nil, ErrNeedsPass
+	} else if err := item.keep(impatient, g.runner, g.Keeper, app); err != nil || !g.allowsUpdate {
+		g.failed.CompareAndSwap(false, err != nil)
 		return item, err
 	}
 

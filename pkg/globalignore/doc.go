@@ -22,7 +22,9 @@
 //
 // An expression is run by gojq for the paths it yields. A bare key in labels[...] or
 // annotations[...] is a key, iterating over something absent selects nothing, and a select whose
-// condition fails passes over that element. A run is bounded in time, steps and memory.
+// condition fails passes over that element. A run is bounded in time and memory. To that end, an
+// expression that does more than paths and plain tests runs in a child process: the calling program
+// itself, started again.
 //
 // # Stock rules
 //

@@ -3,18 +3,46 @@ package globalignore
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/itchyny/gojq"
 	"k8s.io/utils/lru"
+
+	"github.com/appset-ext/appset-ext/internal/jq"
 )
 
 // compiledJQ holds recent compilations: many ApplicationSets have the same expressions pasted in,
 // and each pass asks for its own again.
-var compiledJQ = lru.New(2 * MaxItems)
+var compiledJQ = newJQCache(32 << 20)
+
+// A jqCache is bounded by the memory of what it holds, as one expression can take a thousand times another's.
+type jqCache struct {
+	mu      sync.Mutex
+	entries *lru.Cache
+	room    int
+}
+
+func newJQCache(bytes int) *jqCache {
+	c := &jqCache{room: bytes}
+	c.entries = lru.NewWithEvictionFunc(0, func(key lru.Key, _ any) { c.room += key.(jqKey).size() })
+	return c
+}
+
+func (c *jqCache) add(key jqKey, result jqResult) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, known := c.entries.Get(key); !known {
+		c.entries.Add(key, result)
+		for c.room -= key.size(); c.room < 0; {
+			c.entries.RemoveOldest()
+		}
+	}
+}
+
+// size estimates the memory of a compiled expression.
+func (k jqKey) size() int { return 1024 + 64*len(k.text) }
 
 type jqKey struct {
 	text  string
@@ -31,11 +59,11 @@ func compileJQ(text string) (*Selector, *Fault) { return jqKey{text: text}.cache
 func compileStockJQ(text string) (*Selector, *Fault) { return jqKey{text: text, stock: true}.cached() }
 
 func (k jqKey) cached() (*Selector, *Fault) {
-	if found, ok := compiledJQ.Get(k); ok {
+	if found, ok := compiledJQ.entries.Get(k); ok {
 		return found.(jqResult).selector, found.(jqResult).fault
 	}
 	selector, fault := k.compile()
-	compiledJQ.Add(k, jqResult{selector, fault})
+	compiledJQ.add(k, jqResult{selector, fault})
 	return selector, fault
 }
 
@@ -52,21 +80,14 @@ func (k jqKey) compile() (*Selector, *Fault) {
 		return nil, k.syntaxFault(text, err)
 	}
 
-	tracer := tracer{stock: k.stock}
+	tracer := tracer{stock: k.stock, room: 2 * len(text)}
 	selector := &Selector{Text: k.text, reach: tracer.trace(query)}
-	readsAll := !confined(query)
-	if !k.stock {
-		tolerate(query)
-	}
-	if fault := bound(query); fault != nil {
-		return nil, fault
-	}
-	program, err := newProgram(query, readsAll)
+	compiled, err := jq.Compile(jq.Source{Text: text, Tolerant: !k.stock})
 	if err != nil {
 		return nil, k.syntaxFault(text, err)
 	}
 	if tracer.dynamic {
-		selector.program = program
+		selector.program = &program{compiled, !confined(query)}
 	}
 
 	switch fault := tracer.fault; {
@@ -106,60 +127,4 @@ func (k jqKey) syntaxFault(text string, err error) *Fault {
 		fault.Fix = "a jq path starts with a dot, as in .spec.syncPolicy"
 	}
 	return fault
-}
-
-// tolerate rewrites a query for mixed fleets: iterating over null yields nothing, and a select
-// whose condition fails passes over that input.
-func tolerate(query *gojq.Query) {
-	walk(query, func(t *gojq.Term) {
-		if isSelect(t) {
-			t.Func.Args[0] = &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeTry, Try: &gojq.Try{Body: t.Func.Args[0]}}}
-		}
-		for i := 0; i < len(t.SuffixList); i++ {
-			if t.SuffixList[i].Iter {
-				pipeInto(t, i, call("values"))
-				i = 0
-			}
-		}
-	})
-}
-
-// pipeInto puts a filter between a term, with its first n suffixes, and the rest of them.
-func pipeInto(t *gojq.Term, n int, filter *gojq.Query) {
-	head := *t
-	head.SuffixList = slices.Clip(t.SuffixList[:n])
-	*t = gojq.Term{Type: gojq.TermTypeQuery, Query: pipe(&gojq.Query{Term: &head}, filter), SuffixList: t.SuffixList[n:]}
-}
-
-func pipe(left, right *gojq.Query) *gojq.Query {
-	return &gojq.Query{Left: left, Op: gojq.OpPipe, Right: right}
-}
-
-func call(name string, args ...*gojq.Query) *gojq.Query {
-	return &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name, Args: args}}}
-}
-
-// walk visits every node of type T in a syntax tree, children first, so a visitor may wrap its node.
-func walk[T any](root *gojq.Query, visitor func(*T)) {
-	var visit func(v reflect.Value)
-	visit = func(v reflect.Value) {
-		switch v.Kind() {
-		case reflect.Slice:
-			for i := range v.Len() {
-				visit(v.Index(i))
-			}
-		case reflect.Pointer:
-			if v.IsNil() {
-				return
-			}
-			for _, field := range v.Elem().Fields() {
-				visit(field)
-			}
-			if node, ok := reflect.TypeAssert[*T](v); ok {
-				visitor(node)
-			}
-		default:
-		}
-	}
-	visit(reflect.ValueOf(root))
 }

@@ -3,7 +3,7 @@ package globalignore
 import (
 	"context"
 	"errors"
-	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,22 +36,25 @@ func selectIn(t *testing.T, expression string) (string, error) {
 func TestJQSelects(t *testing.T) {
 	t.Setenv("SECRET", "x")
 	for expression, want := range map[string]string{
-		`.metadata.labels[some-company/some-label]`:                               "/metadata/labels/some-company~1some-label",
-		`.metadata.annotations.[ a.io/b, 'c' ]`:                                   "/metadata/annotations/a.io~1b /metadata/annotations/c",
-		`select("labels[x]" | length == 9).spec.project`:                          "/spec/project",
-		`.spec.sources[].helm.parameters[] | select(.name | startswith("image"))`: "/spec/sources/1/helm/parameters/1",
-		`.spec.sources[-1].chart`:                                                 "/spec/sources/2/chart",
-		`.spec.sources[1:][].chart`:                                               "/spec/sources/1/chart /spec/sources/2/chart",
-		`.spec.sources[:2]`:                                                       "/spec/sources/0 /spec/sources/1",
-		`select(.spec.revisionHistoryLimit * 2 + 1 == 11) | .spec.info`:           "/spec/info",
-		`select(.status.health.status == "Healthy") | .spec.info`:                 "/spec/info",
-		`select("\(.metadata.name)-x" | test("^shop")) | .spec.info`:              "/spec/info",
-		`select(.metadata.name | gsub("o"; "0") | IN("sh0p")) | .spec.info`:       "/spec/info",
-		`.metadata.labels | .[keys[] | select(. < "b")]`:                          "/metadata/labels/a",
-		`def named: select(.chart == "cart"); .spec.sources[] | named`:            "/spec/sources/2",
-		`.. | select(.ref? == "values")`:                                          "/spec/sources/0",
-		`select(env.SECRET or $ENV.SECRET or input) | .spec`:                      "",
-		".spec.info # why (not":                                                   "/spec/info",
+		`.metadata.labels[some-company/some-label]`:                                "/metadata/labels/some-company~1some-label",
+		`.metadata.annotations.[ a.io/b, 'c' ]`:                                    "/metadata/annotations/a.io~1b /metadata/annotations/c",
+		`select("labels[x]" | length == 9).spec.project`:                           "/spec/project",
+		`.spec.sources[].helm.parameters[] | select(.name | startswith("image"))`:  "/spec/sources/1/helm/parameters/1",
+		`.spec.sources[-1].chart`:                                                  "/spec/sources/2/chart",
+		`.spec.sources[1:][].chart`:                                                "/spec/sources/1/chart /spec/sources/2/chart",
+		`.spec.sources[:2]`:                                                        "/spec/sources/0:2",
+		`select(.spec.revisionHistoryLimit * 2 + 1 == 11) | .spec.info`:            "/spec/info",
+		`select(.status.health.status == "Healthy") | .spec.info`:                  "/spec/info",
+		`select("\(.metadata.name)-x" | test("^shop")) | .spec.info`:               "/spec/info",
+		`select(.metadata.name | gsub("o"; "0") | IN("sh0p")) | .spec.info`:        "/spec/info",
+		`.metadata.labels | .[keys[] | select(. < "b")]`:                           "/metadata/labels/a",
+		`def named: select(.chart == "cart"); .spec.sources[] | named`:             "/spec/sources/2",
+		`.. | select(.ref? == "values")`:                                           "/spec/sources/0",
+		`select((.a = 1 | pick(.a) | .a) == 1 and ("ab" * 2) == "abab") | .spec`:   "/spec",
+		`.metadata.name as $n | .spec.sources[] | select(.chart // "" | test($n))`: "/spec/sources/1",
+		`.spec.sources[range(1; 1e4) | 1:]`:                                        "/spec/sources/1:3",
+		`select(env.SECRET or $ENV.SECRET or input) | .spec`:                       "",
+		".spec.info # why (not":                                                    "/spec/info",
 	} {
 		got, err := selectIn(t, expression)
 		require.NoError(t, err, expression)
@@ -77,17 +80,44 @@ func TestRunsAreBounded(t *testing.T) {
 		`select(reduce range(99) as $i ("\""; tojson))`, `select(reduce range(99) as $i ("\""; @json))`,
 		big + `select(add(range(1e5) | $s))`, big + `select($s | gsub("x"; $s))`, big + `select($s | [match(""; "g")])`,
 		big + `select([range(6e4)] | walk(if type == "number" then $s else tojson end))`,
-		big + `select("` + strings.Repeat(`\($s)`, 700) + `")`,
+		`.spec | select(reduce range(19) as $i ("a"; . + .) | index(.[:length / 2] + "b"))`,
+		`.spec | select(reduce range(19) as $i ("9"; . + .) | fromjson as $n | [range(8000) | $n] | tojson)`,
+		`.spec | .["x" * 2000000000]`, `.spec | .["x" * 5000000]`, strings.Repeat("(., .) | ", 40) + ".",
 	} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := selectIn(t, expression)
-		runtime.ReadMemStats(&after)
-		assert.True(t, overLimit(err), "%s: %v", expression, err)
-		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(600<<20), expression)
+		t.Run(expression[:min(len(expression), 60)], func(t *testing.T) {
+			t.Parallel()
+			_, err := selectIn(t, expression)
+			run, ok := errors.AsType[*RunError](err)
+			assert.True(t, ok && run.OverLimit, "%v", err)
+
+			got, err := selectIn(t, `select(1 + 1 == 2) | .spec`)
+			assert.NoError(t, err, "the next run")
+			assert.Equal(t, "/spec", got)
+		})
 	}
-	_, err := selectIn(t, `.spec | .["x" * 2000000000]`)
-	assert.Error(t, err)
+}
+
+func TestWhatPeopleWriteRunsInProcess(t *testing.T) {
+	for expression, want := range map[string]bool{
+		`.spec.sources[] | select(.chart == "shop") | .helm.parameters[] | select(.name == "image.tag") | .value`: true,
+		`.metadata.finalizers[]? | select(startswith("example.com/") or test("^a.*b$"))`:                          true,
+		`select(any(.status.resources[]; .name | IN("a", "b")) | not) | .spec.source // .spec.sources[-1]`:        true,
+		`select(.status.summary.images | length > 5) | .. | select(type == "string" and contains("x"))`:           true,
+		`select(.spec.project + "x")`: false, `select([.spec])`: false, `select("\(.spec)")`: false, `def f: .; f`: false,
+		`. as $a | .spec`: false, `select(.a | test("(a{999}){999}"))`: false, `select(contains(.spec))`: false, `select(tojson)`: false,
+	} {
+		selector, fault := compileJQ(expression)
+		require.Nil(t, fault, expression)
+		assert.Equal(t, want, selector.program.InProcess(), expression)
+	}
+}
+
+func TestTheCacheIsBoundedByMemory(t *testing.T) {
+	cache := newJQCache(1 << 20)
+	for i := range 100 {
+		cache.add(jqKey{text: strings.Repeat("x", 4000+i)}, jqResult{})
+	}
+	assert.Equal(t, 3, cache.entries.Len())
 }
 
 func TestARunEndsWithItsContext(t *testing.T) {
@@ -121,7 +151,7 @@ func TestWhatAnExpressionNeeds(t *testing.T) {
 	}
 }
 
-// FuzzJQ checks that the rewriting changes no result: where plain gojq finds paths within the
+// FuzzJQ checks that where it runs changes no result: where plain gojq finds paths within the
 // limits, a stock rule finds the same, and without the rest of the document if it claims not to read it.
 func FuzzJQ(f *testing.F) {
 	for _, seed := range []string{
@@ -141,7 +171,7 @@ func FuzzJQ(f *testing.F) {
 			require.Equal(t, document(), input)
 		}
 		selector, _ := jqKey{text: expression, stock: true}.compile()
-		if selector == nil || selector.Static() || strings.Contains(expression, "input") || strings.Contains(expression, "now") || strings.Contains(expression, "*") {
+		if selector == nil || selector.Static() || strings.Contains(expression, "input") || strings.Contains(expression, "now") {
 			return
 		}
 		input := document()
@@ -155,14 +185,18 @@ func FuzzJQ(f *testing.F) {
 		query, err := gojq.Parse(expression)
 		require.NoError(t, err)
 		var want []Path
-		for results := call("path", query).Run(document()); ; {
+		for results := (&gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: "path", Args: []*gojq.Query{query}}}}).Run(document()); ; {
 			result, ok := results.Next()
 			if !ok {
 				break
 			}
 			require.IsType(t, []any{}, result)
-			want = appendPaths(want, nil, result.([]any), document(), bothSides)
+			want = appendPath(want, result.([]any), document(), bothSides)
 		}
-		require.Equal(t, pointersOf(want), pointersOf(got))
+		require.Equal(t, distinct(want), distinct(got))
 	})
+}
+
+func distinct(paths []Path) []string {
+	return slices.Compact(slices.Sorted(strings.FieldsSeq(pointersOf(paths))))
 }

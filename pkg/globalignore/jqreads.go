@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/itchyny/gojq"
+
+	"github.com/appset-ext/appset-ext/internal/jq"
 )
 
 // confined reports whether a query over an Application surely reads no more than its name,
@@ -16,7 +18,7 @@ func confined(q *gojq.Query) bool {
 		return confinedTerm(q.Term)
 	case q.Op != gojq.OpPipe:
 		return q.Left != nil && confined(q.Left) && confined(q.Right)
-	case q.Left.Term != nil && isSelect(q.Left.Term) && q.Left.Term.SuffixList == nil:
+	case q.Left.Term != nil && jq.IsSelect(q.Left.Term) && q.Left.Term.SuffixList == nil:
 		return confined(q.Left.Term.Func.Args[0]) && confined(q.Right)
 	default:
 		return confined(q.Left) // the right side sees only what the left one yields
@@ -45,7 +47,7 @@ func confinedTerm(t *gojq.Term) bool {
 	case gojq.TermTypeQuery:
 		return confined(t.Query)
 	case gojq.TermTypeFunc:
-		return isSelect(t) && len(keys) > 1 && confined(t.Func.Args[0]) && confinedKeys(keys[1:])
+		return jq.IsSelect(t) && len(keys) > 1 && confined(t.Func.Args[0]) && confinedKeys(keys[1:])
 	case gojq.TermTypeIndex:
 		return confinedKeys(keys)
 	default:

@@ -5,25 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"time"
 
-	"github.com/itchyny/gojq"
+	"github.com/appset-ext/appset-ext/internal/jq"
 )
 
-// Limits on one run of an expression over one Application.
-const (
-	// Deadline is the longest that a run may take.
-	Deadline = time.Second
-
-	maxSteps     = 1_000_000
-	maxValueSize = 4 << 20
-	maxTotalSize = 64 << 20
-	maxMatchable = 64 << 10
-)
+// Deadline is the longest that one run of an expression over one Application may take.
+const Deadline = jq.Deadline
 
 // A RunError is the failure of a jq expression on an Application.
 type RunError struct {
-	// OverLimit is true if the run was stopped, for its time, steps or memory.
+	// OverLimit is true if the run was stopped, for its time or memory.
 	OverLimit bool
 	// Cause is gojq's own error. It may quote field values, so Error leaves it out.
 	Cause error
@@ -31,7 +22,7 @@ type RunError struct {
 
 func (e *RunError) Error() string {
 	if e.OverLimit {
-		return fmt.Sprintf("stopped at its deadline of %s or its limit on steps and memory: simplify it", Deadline)
+		return fmt.Sprintf("stopped at its deadline of %s or its limit on memory: simplify it", Deadline)
 	}
 	return "failed at run time: write []? for a list that may be absent, and make sure that it yields paths, not values"
 }
@@ -41,32 +32,9 @@ func overLimit(err error) bool {
 	return err != nil && (!ok || run.OverLimit)
 }
 
-// A program yields the paths of a bounded query.
 type program struct {
-	code     *gojq.Code
+	*jq.Program
 	readsAll bool
-}
-
-func newProgram(query *gojq.Query, readsAll bool) (*program, error) {
-	code, err := gojq.Compile(call("path", query),
-		gojq.WithVariables([]string{budgetVariable}),
-		gojq.WithFunction(chargeFunc, 1, 1, func(v any, args []any) any { return args[0].(*budget).charge(v) }),
-		gojq.WithFunction(matchableFunc, 2, 2, func(v any, args []any) any {
-			if text, ok := v.(string); ok && len(text)*args[1].(int) > maxMatchable {
-				args[0].(*budget).spent = true
-			}
-			return v
-		}),
-		gojq.WithFunction(multiplyFunc, 2, 2, func(_ any, args []any) any {
-			x, xOK := number(args[0])
-			y, yOK := number(args[1])
-			if !xOK || !yOK {
-				return errors.New("* multiplies only numbers in rules")
-			}
-			return x * y
-		}),
-	)
-	return &program{code, readsAll}, err
 }
 
 func number(v any) (float64, bool) {
@@ -78,26 +46,20 @@ func number(v any) (float64, bool) {
 }
 
 func (p *program) paths(ctx context.Context, application map[string]any, side side) ([]Path, error) {
-	b := &budget{Context: ctx, start: time.Now()}
-	var paths []Path
-	for results := p.code.RunWithContext(b, application, b); ; {
-		result, ok := results.Next()
-		if err, failed := result.(error); b.spent && ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if failed || b.spent {
-			return nil, &RunError{OverLimit: b.spent, Cause: err}
-		}
-		if !ok {
-			return paths, nil
-		}
-		steps, _ := result.([]any)
-		b.steps += len(steps)
-		paths = appendPaths(paths, nil, steps, application, side)
+	found, err := p.Paths(ctx, application)
+	if errors.Is(err, jq.ErrOverLimit) || errors.As(err, new(jq.Failure)) {
+		return nil, &RunError{OverLimit: errors.Is(err, jq.ErrOverLimit), Cause: err}
 	}
+	var paths []Path
+	for _, steps := range found {
+		paths = appendPath(paths, steps, application, side)
+	}
+	return paths, err
 }
 
-// appendPaths converts one of jq's paths. A slice in it stands for each of its elements.
-func appendPaths(paths []Path, at Path, steps []any, value any, side side) []Path {
+// appendPath converts one of jq's paths, unless it leads past the end of a list.
+func appendPath(paths []Path, steps []any, value any, side side) []Path {
+	at := make(Path, 0, len(steps))
 	list, _ := value.([]any)
 	offset := 0 // of list within the list that the document has
 	for i, step := range steps {
@@ -109,8 +71,8 @@ func appendPaths(paths []Path, at Path, steps []any, value any, side side) []Pat
 			from, to := sliceBound(step["start"], 0, len(list)), sliceBound(step["end"], len(list), len(list))
 			offset, list = offset+from, list[from:max(from, to)]
 			if i == len(steps)-1 {
-				for j := range list {
-					paths = append(paths, at.with(indexStep(offset+j, side)))
+				if len(list) > 0 {
+					paths = append(paths, append(at, rangeStep(offset, len(list), side)))
 				}
 				return paths
 			}
@@ -141,65 +103,4 @@ func sliceBound(v any, otherwise, length int) int {
 		n += float64(length)
 	}
 	return int(max(0, min(n, float64(length))))
-}
-
-// A budget is the context of one run. gojq asks for Done before every step, so steps are counted there.
-type budget struct {
-	context.Context //nolint:containedctx // it is one
-
-	start time.Time
-	steps int
-	size  int
-	spent bool
-}
-
-var closed = func() chan struct{} {
-	c := make(chan struct{})
-	close(c)
-	return c
-}()
-
-func (b *budget) Done() <-chan struct{} {
-	if b.steps++; b.steps%256 == 0 {
-		b.check()
-	}
-	if b.spent {
-		return closed
-	}
-	return nil
-}
-
-func (b *budget) Err() error { return context.DeadlineExceeded }
-
-func (b *budget) check() {
-	b.spent = b.spent || b.steps > maxSteps || b.size > maxTotalSize || time.Since(b.start) > Deadline || b.Context.Err() != nil
-}
-
-func (b *budget) charge(v any) any {
-	size := measure(v, 0)
-	b.size += size
-	b.spent = b.spent || size > maxValueSize
-	b.check()
-	return v
-}
-
-// measure adds a value's size to size, counting shared parts each time, and stops past the limit.
-func measure(v any, size int) int {
-	const perNode, perByte = 64, 4
-	size += perNode
-	switch v := v.(type) {
-	case string:
-		size += perByte * len(v)
-	case []any:
-		for i := 0; i < len(v) && size <= maxValueSize; i++ {
-			size = measure(v[i], size)
-		}
-	case map[string]any:
-		for key, child := range v {
-			if size = measure(child, size+perByte*len(key)); size > maxValueSize {
-				break
-			}
-		}
-	}
-	return size
 }

@@ -35,9 +35,6 @@ func checkText(text string) *Fault {
 	if strings.TrimSpace(code) == "" {
 		return &Fault{Problem: "the expression is empty", Fix: "remove it"}
 	}
-	if strings.Contains(text, budgetVariable[1:]) {
-		return &Fault{Problem: "the name " + budgetVariable + " is reserved", Fix: "choose another"}
-	}
 	for _, depth := range jqscan.Depths(code) {
 		if depth > MaxNesting {
 			return &Fault{Problem: fmt.Sprintf("nested deeper than the limit of %d", MaxNesting), Fix: "split it into several expressions"}

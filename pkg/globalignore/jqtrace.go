@@ -5,16 +5,20 @@ import (
 	"strconv"
 
 	"github.com/itchyny/gojq"
+
+	"github.com/appset-ext/appset-ext/internal/jq"
 )
 
 // A tracer follows a query through the Application type, as far as that is possible without
 // running it. A query that it follows to the end needs no interpreter.
 type tracer struct {
 	stock bool
+	// room is how many more steps it takes. Commas multiply paths, which must not outgrow the text.
+	room int
 
 	dynamic bool   // the paths depend on the document
 	piped   bool   // the plain path that the query starts with has ended
-	fault   *Fault // the first step that no Application has
+	fault   *Fault // the first mistake, such as a step that no Application has
 }
 
 // A place is where a query may have got to. With a nil shape, it is anywhere beneath the path.
@@ -67,8 +71,11 @@ func (t *tracer) term(term *gojq.Term, at []place) []place {
 		at = t.index(term.Index, at)
 	case term.Type == gojq.TermTypeQuery:
 		at = t.query(term.Query, at)
-	case isSelect(term):
+	case jq.IsSelect(term):
 		t.dynamic = true
+		if term.Func.Args[0].Op == gojq.OpAssign && !t.stock && t.fault == nil {
+			t.fault = &Fault{Problem: "= assigns, so this select passes everything", Fix: "to compare, write =="}
+		}
 	default:
 		return t.lose(at)
 	}
@@ -85,10 +92,6 @@ func (t *tracer) term(term *gojq.Term, at []place) []place {
 	return at
 }
 
-func isSelect(term *gojq.Term) bool {
-	return term.Type == gojq.TermTypeFunc && term.Func.Name == "select" && len(term.Func.Args) == 1
-}
-
 func (t *tracer) index(index *gojq.Index, from []place) []place {
 	if step, ok := constantIndex(index); ok {
 		return t.step(step, from)
@@ -97,6 +100,10 @@ func (t *tracer) index(index *gojq.Index, from []place) []place {
 }
 
 func (t *tracer) step(step Step, from []place) []place {
+	const longestPath = 32
+	if t.room -= len(from); t.room < 0 || len(from) > 0 && len(from[0].path) >= longestPath {
+		return t.lose(from)
+	}
 	var to []place
 	var fault *Fault
 	for _, p := range from {
@@ -135,7 +142,7 @@ func constantIndex(index *gojq.Index) (Step, bool) {
 	if index.IsSlice {
 		return Step{}, false
 	}
-	if key, ok := literalString(index.Start); ok {
+	if key, ok := jq.LiteralString(index.Start); ok {
 		return Step{key: key}, true
 	}
 	if term := index.Start.Term; term != nil && term.Type == gojq.TermTypeNumber && term.SuffixList == nil {
@@ -143,11 +150,4 @@ func constantIndex(index *gojq.Index) (Step, bool) {
 		return indexStep(n, bothSides), err == nil
 	}
 	return Step{}, false
-}
-
-func literalString(q *gojq.Query) (string, bool) {
-	if t := q.Term; t != nil && q.FuncDefs == nil && t.Type == gojq.TermTypeString && t.Str.Queries == nil && t.SuffixList == nil {
-		return t.Str.Str, true
-	}
-	return "", false
 }

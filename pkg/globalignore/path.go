@@ -19,6 +19,7 @@ type Step struct {
 
 	isIndex bool
 	index   int // from the end, if negative
+	more    int // how many elements after that one it leads to as well
 	side    side
 }
 
@@ -51,6 +52,14 @@ func indexStep(index int, side side) Step {
 	return Step{key: strconv.Itoa(index), index: index, isIndex: true, side: side}
 }
 
+func rangeStep(first, count int, side side) Step {
+	step := indexStep(first, side)
+	if step.more = count - 1; count > 1 {
+		step.key += ":" + strconv.Itoa(first+count)
+	}
+	return step
+}
+
 // MatchesKey reports whether the step leads to a key of a map.
 func (s Step) MatchesKey(key string) bool {
 	return s.every || s.key == key || s.pattern != nil && s.pattern.Match(key)
@@ -71,7 +80,7 @@ func (s Step) MatchesElement(e Element) bool {
 		return s.every
 	}
 	at := func(position, length int) bool {
-		return position >= 0 && (position == s.index || position == length+s.index && s.index < 0)
+		return position >= 0 && (s.index >= 0 && position >= s.index && position <= s.index+s.more || position == length+s.index && s.index < 0)
 	}
 	generated, live := at(e.Generated, e.GeneratedLen), at(e.Live, e.LiveLen)
 	switch {

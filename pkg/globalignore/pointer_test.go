@@ -66,8 +66,6 @@ func TestFaultsGiveTheFix(t *testing.T) {
 		"put a comma before the next one":                        jq(".spec.source.path .spec.source.chart"),
 		"not valid jq":                                           jq(".spec) | del(.metadata"),
 		"nested deeper than the limit":                           jq(strings.Repeat("(", 33) + ".spec" + strings.Repeat(")", 33)),
-		"setpath is not available":                               jq("select([] | setpath([500000000]; 1)) | .spec"),
-		"must be a short literal string":                         jq("select(.metadata.name | test(. + .)) | .spec"),
 		"selects nothing":                                        {Name: "shop"},
 		"no name can match this":                                 {Name: "shop,cart", ManagedFieldsManagers: managers},
 		"not a glob":                                             {Project: "[a", ManagedFieldsManagers: managers},
