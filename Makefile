@@ -72,7 +72,7 @@ lint: $(LINT) ## Run go vet and golangci-lint
 	go vet ./...
 	$(LINT) run ./...
 
-bench: build stock k8s bin/tools/bench ## Compare with stock; SIZE=quick or full, ONLY=part of a fleet's name
+bench: build stock k8s bin/tools/bench ## Compare with stock; SIZE=quick or full, ONLY=a regular expression for fleets' names
 	@bin/tools/bench -size $(SIZE) -only '$(ONLY)'
 
 dist: ## Build release archives in dist/, for PLATFORMS

@@ -20,7 +20,7 @@ type fleet struct {
 	rules     bool   // five pointers and five jq expressions
 	manager   bool   // a manager rule too, and its edits inside spec.sources
 	statusJQ  bool   // an expression that reads status too
-	generator string // list, unless matrix or clusters
+	generator string // list, unless matrix, clusters, or one cluster
 	values    int    // keys in a valuesObject
 	extra     string // more of the set's spec
 
@@ -53,13 +53,21 @@ func (f *fleet) expressions() []string {
 func (f *fleet) setName(set int) string { return fmt.Sprintf("set-%d", set) }
 
 func (f *fleet) appName(set, app int) string {
-	if f.generator == "matrix" {
+	switch f.generator {
+	case "matrix":
 		return fmt.Sprintf("set-%d-a%d-b%d", set, app/matrixWidth, app%matrixWidth)
+	case "one cluster":
+		app = set % f.clusters()
 	}
 	return fmt.Sprintf("set-%d-a%d", set, app)
 }
 
-const matrixWidth = 20
+const matrixWidth, setsOnACluster = 20, 10
+
+// clusters is the number of cluster Secrets.
+func (f *fleet) clusters() int {
+	return map[string]int{"clusters": f.apps, "one cluster": f.sets / setsOnACluster}[f.generator]
+}
 
 func elements(key, prefix string, n int) string {
 	all := make([]string, n)
@@ -77,6 +85,8 @@ func (f *fleet) set(set int) string {
 		name = "{{.name}}-{{.part}}"
 	case "clusters":
 		generator = "clusters: {selector: {matchLabels: {fleet: bench}}}"
+	case "one cluster":
+		generator = fmt.Sprintf("clusters: {selector: {matchLabels: {cluster: a%d}}}", set%f.clusters())
 	}
 	values := []string{`host: "{{.name}}.example.com"`}
 	for i := range f.values / 10 {
@@ -168,12 +178,10 @@ func each(t lab.T, n int, f func(i int) error) {
 // build creates the fleet, and gives each Application a status. With rules, every second one gets a kept edit.
 func (f *fleet) build(argo *lab.Namespace) {
 	t := argo.T
-	if f.generator == "clusters" {
-		each(t, f.apps, func(i int) error {
-			return argo.TryCreate(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: a%[1]d, labels: {argocd.argoproj.io/secret-type: cluster, fleet: bench}},
+	each(t, f.clusters(), func(i int) error {
+		return argo.TryCreate(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: a%[1]d, labels: {argocd.argoproj.io/secret-type: cluster, fleet: bench, cluster: a%[1]d}},
 				stringData: {name: a%[1]d, server: "https://a%[1]d.example.com", config: "{}"}}`, i))
-		})
-	}
+	})
 	each(t, f.sets, func(i int) error { return argo.TryCreate(f.set(i)) })
 	f.giveRules(argo, lab.Ours())
 	controller := argo.Start(launch(lab.Ours(), f))

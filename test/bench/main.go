@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/appset-ext/appset-ext/test/lab"
@@ -20,10 +21,10 @@ const (
 func fleets(n int) []*fleet {
 	usual := []work{pass, rollout}
 	return []*fleet{
-		{name: "rules", sets: 1, apps: n, rules: true, works: []work{pass.aim(20), keptEdits.aim(100), repair.aim(15), rollout.aim(8)}},
+		{name: "rules", sets: 1, apps: n, rules: true, works: []work{pass.aim(65), keptEdits.aim(75), repair.aim(100), rollout.aim(20)}},
 		{name: "no rules", sets: 1, apps: n, works: []work{pass.aim(6), rollout}},
 		{name: "no rules or Go templates", sets: 1, apps: n, plain: true, works: []work{pass.aim(1.5), repair, rollout}},
-		{name: "large", sets: n / 10, apps: 100, rules: true, works: []work{restart.aim(6), memory.aim(2), pass.aim(20)}},
+		{name: "large", sets: n / 10, apps: 100, rules: true, works: []work{restart.aim(23), memory.aim(5), pass.aim(20)}},
 		{name: "large, in one set", sets: 1, apps: 10 * n, rules: true, works: []work{pass.aim(20)}},
 		{name: "matrix", sets: 1, apps: n, rules: true, generator: "matrix", works: usual},
 		{name: "clusters", sets: 5, apps: n / 5, plain: true, generator: "clusters", works: usual},
@@ -33,7 +34,8 @@ func fleets(n int) []*fleet {
 		{name: "jq over status", sets: 1, apps: n, rules: true, statusJQ: true, works: usual},
 		{name: "RollingSync", sets: 1, apps: n, plain: true, extra: rollingSync, works: usual},
 		{name: "1,000-key valuesObject", sets: 1, apps: n / 5, rules: true, manager: true, values: 1000, works: usual},
-		{name: "tiny sets", sets: 2 * n, apps: 1, plain: true, works: []work{restart, memory, pass, rollout}},
+		{name: "tiny sets", sets: 2 * n, apps: 1, plain: true, works: []work{restart, memory, pass.aim(6), rollout}},
+		{name: "a cluster for each set", sets: n / 2, apps: 1, plain: true, generator: "one cluster", works: []work{secretChange.aim(25)}},
 		{name: "small", sets: 1, apps: 20, rules: true, works: []work{restart, memory, pass, repair}},
 	}
 }
@@ -42,11 +44,16 @@ func (f *fleet) title() string { return fmt.Sprintf("%s (%d × %d)", f.name, f.s
 
 func main() {
 	size := flag.String("size", "quick", "quick, or full")
-	only := flag.String("only", "", "run only the fleets whose name has this text")
+	only := flag.String("only", "", "run only the fleets whose name matches this regular expression")
 	flag.Parse()
 	n, ok := map[string]int{"quick": 200, "full": 1000}[*size]
 	if !ok {
 		fmt.Fprintln(os.Stderr, "the size is quick or full")
+		os.Exit(2)
+	}
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
 
@@ -54,7 +61,7 @@ func main() {
 	var commands []string
 	passes := map[string]float64{}
 	for _, f := range fleets(n) {
-		if !strings.Contains(f.name, *only) {
+		if !wanted.MatchString(f.name) {
 			continue
 		}
 		// Each fleet has a control plane of its own, so that none pays for the objects of another.

@@ -107,6 +107,17 @@ var (
 		return cpu
 	}}
 
+	secretChange = work{"one cluster Secret changes", "CPU-s", 1, func(r *run) float64 {
+		const rounds = 5
+		total := 0.0
+		for i := range rounds {
+			total += r.cpu(setsOnACluster, func() {
+				r.argo.Patch(lab.Secret, fmt.Sprint("a", i), "admin", "metadata: {labels: {changed: "+r.tag+"}}")
+			})
+		}
+		return total / rounds
+	}}
+
 	restart = work{"restart until idle", "s", 1, func(r *run) float64 { return r.startup.Seconds() }}
 
 	memory = work{"peak resident memory", "MiB", 1, func(r *run) float64 {
