@@ -4,8 +4,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -43,6 +45,21 @@ func buildImage(t *testing.T) string {
 	return buildah("mount", buildah("from", "--pull-never", "localhost/ours"))
 }
 
+// childOf returns the one child of a process.
+func childOf(t *testing.T, parent int) *os.Process {
+	t.Helper()
+	all, err := procfs.AllProcs()
+	require.NoError(t, err)
+	i := slices.IndexFunc(all, func(p procfs.Proc) bool {
+		stat, err := p.Stat()
+		return err == nil && stat.PPID == parent
+	})
+	require.NotEqual(t, -1, i)
+	child, err := os.FindProcess(all[i].PID)
+	require.NoError(t, err)
+	return child
+}
+
 func TestTheImageStartsInEveryWay(t *testing.T) {
 	need(t, "buildah", "busybox", "tini-static", "unshare", "chroot")
 	if os.Geteuid() != 0 {
@@ -65,9 +82,12 @@ func TestTheImageStartsInEveryWay(t *testing.T) {
 		"1000660000:0": {"entrypoint.sh", "argocd-applicationset-controller", "--loglevel", "info", "--logformat", "text"},
 	} {
 		controller := argo.Start(lab.Launch{Binary: "unshare", Args: inImage(user, command...), Env: variables})
+		container := childOf(t, controller.PID()) // it would outlive unshare, as changing the user cancels --kill-child
+		t.Cleanup(func() { _ = container.Kill() })
 		setTemplate(argo, revision, "as-"+user[:3])
 		argo.Await("shop-a", revision, "as-"+user[:3])
 		assert.Contains(t, controller.Log(), "appset-ext is starting")
+		require.NoError(t, container.Kill())
 		controller.Kill()
 	}
 	explained := lab.Command{Binary: "unshare", Args: inImage("999:999", "appset-ext", "explain", "shop-a"), Env: variables}.Run(t)
