@@ -52,7 +52,7 @@ func NewStore(client rest.Interface, namespace string, dryRun bool) *Store {
 
 // Load fills the store once, in place of Watch.
 func (s *Store) Load(ctx context.Context) error {
-	_, err := s.resource.list(ctx, metav1.ListOptions{}, func(app *Application) { s.receive(event{app.Key(), app, app.ResourceVersion}) })
+	_, err := s.resource.list(ctx, metav1.ListOptions{}, s.put)
 	return err
 }
 
@@ -68,7 +68,7 @@ func (s *Store) Read(ctx context.Context, key types.NamespacedName) (*Applicatio
 	if err != nil {
 		return nil, err
 	}
-	s.receive(event{key, app, app.ResourceVersion})
+	s.put(app)
 	return s.Get(key), nil
 }
 
@@ -128,6 +128,9 @@ type event struct {
 
 // A change is one to tell the store's user of, once the lock is free.
 type change struct{ old, updated *Application }
+
+// put takes in a version that the API server has told of.
+func (s *Store) put(app *Application) { s.receive(event{app.Key(), app, app.ResourceVersion}) }
 
 func (s *Store) receive(e event) {
 	s.mu.Lock()

@@ -24,8 +24,7 @@ type feed struct{ store *Store }
 func (f feed) Add(object any) error { return f.Update(object) }
 
 func (f feed) Update(object any) error {
-	app := object.(*Application)
-	f.store.receive(event{app.Key(), app, app.ResourceVersion})
+	f.store.put(object.(*Application))
 	return nil
 }
 
@@ -40,8 +39,9 @@ func (f feed) Replace(objects []any, version string) error {
 	gone := maps.Clone(f.store.apps)
 	f.store.mu.RUnlock()
 	for _, object := range objects {
-		delete(gone, object.(*Application).Key())
-		_ = f.Update(object) // it cannot fail
+		app := object.(*Application)
+		delete(gone, app.Key())
+		f.store.put(app)
 	}
 	for key := range gone {
 		f.store.receive(event{key, nil, version})

@@ -69,9 +69,13 @@ func (g *Generation) Keep(ctx context.Context, app *live.Application) (*Item, er
 	defer cancel()
 	if g.failed.Load() {
 		return nil, ErrNeedsPass
-	} else if err := item.keep(impatient, g.runner, g.Keeper, app); err != nil || !g.allowsUpdate {
-		g.failed.CompareAndSwap(false, err != nil)
+	}
+	if err := item.keep(impatient, g.runner, g.Keeper, app); err != nil {
+		g.failed.Store(true)
 		return item, err
+	}
+	if !g.allowsUpdate {
+		return item, nil
 	}
 
 	check := func(target *v1alpha1.Application) error {
