@@ -19,6 +19,7 @@ import (
 
 	"github.com/appset-ext/appset-ext/internal/argocd"
 	"github.com/appset-ext/appset-ext/test/lab"
+	"github.com/appset-ext/appset-ext/test/lab/repos"
 )
 
 func TestParityOfClusterGenerators(t *testing.T) {
@@ -107,20 +108,20 @@ func TestParityOfGeneratorsThatCallServers(t *testing.T) {
 }
 
 func TestParityOfGitGeneratorsAndTheWebhook(t *testing.T) {
-	repo := newRepository(t)
-	repo.commit(map[string]string{"apps/a/config.json": `{"size": "small"}`})
-	tw := newTwins(t, repoServerArgs(t)...)
+	repo := repos.New(t)
+	repo.Commit(map[string]string{"apps/a/config.json": `{"size": "small"}`})
+	tw := newTwins(t, repos.StartServer(t)...)
 	tw.do(func(argo twin) {
 		argo.Create(merged(t, shop, fmt.Sprintf(`spec: {template: {metadata: {name: "shop-{{.path.basename}}-{{.size | default \"dir\"}}"}}, generators: [
 			{git: {repoURL: %[1]q, revision: main, directories: [{path: "apps/*"}], requeueAfterSeconds: 3600}},
-			{git: {repoURL: %[1]q, revision: main, files: [{path: "apps/*/config.json"}], requeueAfterSeconds: 3600}}]}`, repo.url)))
+			{git: {repoURL: %[1]q, revision: main, files: [{path: "apps/*/config.json"}], requeueAfterSeconds: 3600}}]}`, repo.URL)))
 		argo.Await("shop-a-dir")
 		argo.Await("shop-a-small")
 	})
 
-	repo.commit(map[string]string{"apps/b/config.json": `{"size": "large"}`})
+	repo.Commit(map[string]string{"apps/b/config.json": `{"size": "large"}`})
 	tw.do(func(argo twin) {
-		push := fmt.Sprintf(`{"ref": "refs/heads/main", "repository": {"html_url": %q, "default_branch": "main"}}`, repo.url)
+		push := fmt.Sprintf(`{"ref": "refs/heads/main", "repository": {"html_url": %q, "default_branch": "main"}}`, repo.URL)
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, argo.controller.Webhook, strings.NewReader(push))
 		require.NoError(t, err)
 		request.Header.Set("X-GitHub-Event", "push")
@@ -134,19 +135,19 @@ func TestParityOfGitGeneratorsAndTheWebhook(t *testing.T) {
 
 func TestParityOnArgoCDsExamples(t *testing.T) {
 	examples := lab.ArgoPath("applicationset/examples")
-	repo := newRepository(t)
+	repo := repos.New(t)
 	require.NoError(t, os.CopyFS(filepath.Join(repo.dir, "applicationset/examples"), os.DirFS(examples)))
-	repo.commit(nil)
+	repo.Commit(nil)
 
 	var sets []string
 	require.NoError(t, filepath.WalkDir(examples, func(path string, _ fs.DirEntry, err error) error {
 		if !strings.HasSuffix(path, ".yaml") {
 			return err
 		}
-		text := strings.ReplaceAll(lab.ReadFile(t, path), "https://github.com/argoproj/argo-cd.git", repo.url)
+		text := strings.ReplaceAll(lab.ReadFile(t, path), "https://github.com/argoproj/argo-cd.git", repo.URL)
 		var set v1alpha1.ApplicationSet
 		if yaml.UnmarshalStrict([]byte(text), &set) == nil && set.Kind == "ApplicationSet" && !argocd.Uses(&set, func(g v1alpha1.ApplicationSetNestedGenerator) bool {
-			return g.SCMProvider != nil || g.PullRequest != nil || g.Plugin != nil || g.Oci != nil || g.Git != nil && g.Git.RepoURL != repo.url
+			return g.SCMProvider != nil || g.PullRequest != nil || g.Plugin != nil || g.Oci != nil || g.Git != nil && g.Git.RepoURL != repo.URL
 		}) {
 			own := fmt.Sprint("example-", len(sets)) // many share their names
 			sets = append(sets, merged(t, text, fmt.Sprintf("{metadata: {name: %s}, spec: {template: {metadata: {name: %q}}}}", own, own+"-"+set.Spec.Template.Name)))
@@ -154,7 +155,7 @@ func TestParityOnArgoCDsExamples(t *testing.T) {
 		return err
 	}))
 
-	tw := newTwins(t, repoServerArgs(t)...)
+	tw := newTwins(t, repos.StartServer(t)...)
 	accepted := 0
 	tw.do(func(argo twin) {
 		argo.Create(clusterSecret("eu"))

@@ -14,6 +14,7 @@ import (
 )
 
 // timeCommands returns a table row with the wall time of each command on a fleet that is at rest.
+// It ends with all edits released.
 func (f *fleet) timeCommands(argo *lab.Namespace) string {
 	t, dir := argo.T, lab.TempDir(argo.T)
 	for _, object := range append(argo.List(lab.ApplicationSet), argo.List(lab.Application)...) {
@@ -22,6 +23,11 @@ func (f *fleet) timeCommands(argo *lab.Namespace) string {
 		lab.WriteFile(t, filepath.Join(dir, "fleet", object.GetKind()+"-"+object.GetName()+".json"), lab.JSON(object.Object))
 	}
 	noRules := lab.WriteFile(t, filepath.Join(dir, "none.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}}")
+
+	f.giveRules(argo, lab.Ours())
+	controller := argo.Start(f.launch(lab.Ours()))
+	defer controller.Kill()
+	newMeter(t, controller).untilIdle(f.sets)
 
 	row := []string{f.title()}
 	kubeconfig := []string{"KUBECONFIG=" + argo.Kubeconfig(argo.Cluster.Config)}
@@ -32,6 +38,8 @@ func (f *fleet) timeCommands(argo *lab.Namespace) string {
 		{Args: []string{"plan", "-f", noRules}},
 		{Args: []string{"kept"}},
 		{Binary: "kubectl", Args: []string{"get", "applications", "--cache-dir", dir}},
+		{Args: []string{"release", f.appName(0, 0)}},
+		{Args: []string{"release", "--all"}},
 	} {
 		if _, err := exec.LookPath(cmp.Or(command.Binary, lab.Ours())); err != nil {
 			row = append(row, "not installed")

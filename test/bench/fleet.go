@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/appset-ext/appset-ext/test/lab"
+	"github.com/appset-ext/appset-ext/test/lab/repos"
 )
 
 // A fleet is a number of like ApplicationSets, and what is measured on them.
@@ -16,39 +17,23 @@ type fleet struct {
 	name       string
 	sets, apps int // apps is for each set
 
-	plain     bool   // without Go templates
-	rules     bool   // five pointers and five jq expressions
-	manager   bool   // a manager rule too, and its edits inside spec.sources
-	statusJQ  bool   // an expression that reads status too
-	generator string // list, unless matrix, clusters, or one cluster
-	values    int    // keys in a valuesObject
-	extra     string // more of the set's spec
+	plain       bool   // without Go templates
+	rules       *rules // nil for none
+	generator   string // list, unless matrix, git, clusters, or one cluster
+	values      int    // keys in a valuesObject
+	parameters  int    // more Helm parameters
+	smallStatus bool
+	extra       string   // more of the set's spec
+	args        []string // more flags
 
-	works []work
+	// commands times the commands too, and alone leaves stock out.
+	commands, alone bool
+	works           []work
+
+	repoURL string // once it is built
 }
 
-var (
-	pointers = []string{
-		"/spec/syncPolicy/automated", "/metadata/labels/cost-centre", "/metadata/annotations/example.com~1owner",
-		"/spec/revisionHistoryLimit", "/spec/info",
-	}
-	expressions = []string{
-		`.spec.sources[] | select(.chart == "shop") | .helm.parameters[] | select(.name == "image.tag") | .value`,
-		`.spec.sources[] | select(.ref == "values") | .targetRevision`,
-		`.metadata.labels["example.com/tier"]`,
-		`.metadata.finalizers[]? | select(startswith("example.com/"))`,
-		`select(.metadata.labels.env == "canary") | .spec.syncPolicy.retry`,
-	}
-)
-
-const statusExpression = `select(.status.summary.images | length > 5) | .spec.syncPolicy.syncOptions`
-
-func (f *fleet) expressions() []string {
-	if f.statusJQ {
-		return append([]string{statusExpression}, expressions...)
-	}
-	return expressions
-}
+func (f *fleet) title() string { return fmt.Sprintf("%s (%d × %d)", f.name, f.sets, f.apps) }
 
 func (f *fleet) setName(set int) string { return fmt.Sprintf("set-%d", set) }
 
@@ -83,6 +68,8 @@ func (f *fleet) set(set int) string {
 	case "matrix":
 		generator = "matrix: {generators: [{" + elements("name", "a", f.apps/matrixWidth) + "}, {" + elements("part", "b", matrixWidth) + "}]}"
 		name = "{{.name}}-{{.part}}"
+	case "git":
+		generator = fmt.Sprintf(`git: {repoURL: %q, revision: main, files: [{path: "apps/*/config.json"}], requeueAfterSeconds: 3600}`, f.repoURL)
 	case "clusters":
 		generator = "clusters: {selector: {matchLabels: {fleet: bench}}}"
 	case "one cluster":
@@ -91,6 +78,10 @@ func (f *fleet) set(set int) string {
 	values := []string{`host: "{{.name}}.example.com"`}
 	for i := range f.values / 10 {
 		values = append(values, fmt.Sprintf("part%d: {enabled: true, replicas: 2, image: registry.example.com/part, ports: [80, 443], limits: {cpu: 1, memory: 1Gi}, a: b, c: d, e: f}", i))
+	}
+	var parameters strings.Builder
+	for i := range f.parameters {
+		fmt.Fprintf(&parameters, ", {name: part%d.enabled, value: on-%[1]d}", i)
 	}
 	text := fmt.Sprintf(`
 apiVersion: argoproj.io/v1alpha1
@@ -115,54 +106,17 @@ spec:
           helm:
             releaseName: "{{.name}}"
             valueFiles: ["$values/common.yaml", "$values/{{.name}}.yaml"]
-            parameters: [{name: image.tag, value: v1}, {name: replicas, value: "2"}, {name: name, value: "{{.name}}"}]
+            parameters: [{name: image.tag, value: v1}, {name: replicas, value: "2"}, {name: name, value: "{{.name}}"}%[7]s]
             valuesObject: {%[5]s}
         - {repoURL: "https://git.example.com/values.git", targetRevision: main, ref: values}
       syncPolicy:
         automated: {prune: true, selfHeal: true}
         syncOptions: [CreateNamespace=true, ServerSideApply=true]
-`, f.setName(set), !f.plain, generator, name, strings.Join(values, ", "), f.extra)
+`, f.setName(set), !f.plain, generator, name, strings.Join(values, ", "), f.extra, &parameters)
 	if f.plain {
 		return strings.ReplaceAll(text, "{{.", "{{")
 	}
 	return text
-}
-
-// status is a realistic one: 25 resources and 10 entries of history.
-func status(app string) string {
-	type object = map[string]any
-	const at, revision = "2026-01-01T00:00:00Z", "6f1c0d2e9b7a48c3a5d1e0f2b3c4d5e6f7a8b9c0"
-	sources := []object{
-		{"repoURL": "https://charts.example.com", "chart": "shop", "targetRevision": "1.0.0", "helm": object{
-			"releaseName": app, "valueFiles": []string{"$values/common.yaml", "$values/" + app + ".yaml"},
-			"parameters": []object{{"name": "image.tag", "value": "v1"}, {"name": "replicas", "value": "2"}},
-		}},
-		{"repoURL": "https://git.example.com/values.git", "targetRevision": "main", "ref": "values"},
-	}
-	revisions := []string{"1.0.0", revision}
-	var resources, results, history []object
-	for i := range 25 {
-		name := fmt.Sprintf("%s-part-%d", app, i)
-		resources = append(resources, object{"group": "apps", "version": "v1", "kind": "Deployment", "namespace": app, "name": name, "status": "Synced", "health": object{"status": "Healthy"}})
-		results = append(results, object{
-			"group": "apps", "version": "v1", "kind": "Deployment", "namespace": app, "name": name, "status": "Synced",
-			"message": "deployment.apps/" + name + " configured", "hookPhase": "Running", "syncPhase": "Sync",
-		})
-	}
-	for i := range 10 {
-		history = append(history, object{"id": i, "deployedAt": at, "deployStartedAt": at, "revisions": revisions, "sources": sources})
-	}
-	return lab.JSON(object{"status": object{
-		"health": object{"status": "Healthy"}, "reconciledAt": "2099-01-01T00:00:00Z", "resources": resources, "history": history,
-		"summary": object{"images": []string{"registry.example.com/shop:v1"}},
-		"sync": object{"status": "Synced", "revisions": revisions, "comparedTo": object{
-			"destination": object{"server": "https://kubernetes.default.svc", "namespace": app}, "sources": sources,
-		}},
-		"operationState": object{
-			"phase": "Succeeded", "startedAt": at, "finishedAt": at, "operation": object{"sync": object{"revisions": revisions}},
-			"syncResult": object{"revision": "", "revisions": revisions, "sources": sources, "resources": results},
-		},
-	}})
 }
 
 // each runs f for the numbers below n, several at a time.
@@ -178,54 +132,46 @@ func each(t lab.T, n int, f func(i int) error) {
 // build creates the fleet, and gives each Application a status. With rules, every second one gets a kept edit.
 func (f *fleet) build(argo *lab.Namespace) {
 	t := argo.T
+	if f.generator == "git" {
+		files, repo := map[string]string{}, repos.New(t)
+		for i := range f.apps {
+			files[fmt.Sprintf("apps/a%d/config.json", i)] = fmt.Sprintf(`{"name": "a%d"}`, i)
+		}
+		repo.Commit(files)
+		f.repoURL, f.args = repo.URL, repos.StartServer(t)
+	}
 	each(t, f.clusters(), func(i int) error {
 		return argo.TryCreate(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: a%[1]d, labels: {argocd.argoproj.io/secret-type: cluster, fleet: bench, cluster: a%[1]d}},
 				stringData: {name: a%[1]d, server: "https://a%[1]d.example.com", config: "{}"}}`, i))
 	})
 	each(t, f.sets, func(i int) error { return argo.TryCreate(f.set(i)) })
 	f.giveRules(argo, lab.Ours())
-	controller := argo.Start(launch(lab.Ours(), f))
-	controller.Settle(f.sets)
-	controller.Kill()
+	f.runUntilIdle(argo)
 
+	resources, syncs := 25, 10
+	if f.smallStatus {
+		resources, syncs = 3, 1
+	}
 	each(t, f.sets*f.apps, func(i int) error {
 		app := f.appName(i/f.apps, i%f.apps)
-		err := argo.TryPatch(lab.Application, app, "argocd-application-controller", status(app))
-		switch {
-		case err != nil || i%2 == 1 || !f.rules:
+		err := argo.TryPatch(lab.Application, app, "argocd-application-controller", status(app, resources, syncs))
+		if err != nil || i%2 == 1 || f.rules == nil {
 			return err
-		case f.manager:
-			return argo.TryPatch(lab.Application, app, "argocd-image-updater", `[{op: replace, path: /spec/sources/0/helm/parameters/1/value, value: "5"}]`)
-		default:
-			return argo.TryPatch(lab.Application, app, "billing", `metadata: {labels: {cost-centre: "7"}}`)
 		}
+		return argo.TryPatch(lab.Application, app, f.rules.editor, f.rules.edit)
 	})
-	controller = argo.Start(launch(lab.Ours(), f)) // brings the sets' status up to date
-	controller.Settle(f.sets)
-	controller.Kill()
+	f.runUntilIdle(argo) // writes the ledgers, and brings the sets' status up to date
 }
 
-// giveRules puts the rules where a binary reads them: in the ConfigMap for ours, in each set for stock.
-func (f *fleet) giveRules(argo *lab.Namespace, binary string) {
-	switch {
-	case !f.rules:
-	case binary == lab.Ours():
-		params := map[string]string{"jsonPointers": lab.JSON(pointers), "jqPathExpressions": lab.JSON(f.expressions())}
-		if f.manager {
-			params["managedFieldsManagers"] = "argocd-image-updater"
-		}
-		argo.SetParams(params)
-	default:
-		pasted := pointers
-		if f.manager { // the nearest that stock has
-			pasted = append([]string{"/spec/sources/0/helm/parameters/1/value"}, pointers...)
-		}
-		each(argo.T, f.sets*f.apps, func(i int) error { // or stock would spend its time on removing the ledgers
-			return argo.TryPatch(lab.Application, f.appName(i/f.apps, i%f.apps), "admin", "metadata: {annotations: {appset-ext/ledger: null}}")
-		})
-		each(argo.T, f.sets, func(i int) error {
-			return argo.TryPatch(lab.ApplicationSet, f.setName(i), "admin",
-				fmt.Sprintf(`spec: {ignoreApplicationDifferences: [{jsonPointers: %s, jqPathExpressions: %s}]}`, lab.JSON(pasted), lab.JSON(f.expressions())))
-		})
+func (f *fleet) runUntilIdle(argo *lab.Namespace) {
+	controller := argo.Start(f.launch(lab.Ours()))
+	defer controller.Kill()
+	newMeter(argo.T, controller).untilIdle(f.sets)
+}
+
+func (f *fleet) launch(binary string) lab.Launch {
+	return lab.Launch{
+		Binary: binary, Args: append([]string{"--concurrent-application-updates=10"}, f.args...),
+		Env: []string{"ARGOCD_K8S_CLIENT_QPS=2000"},
 	}
 }

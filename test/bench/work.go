@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/appset-ext/appset-ext/test/lab"
 )
@@ -15,6 +16,7 @@ type run struct {
 	*fleet
 	argo       *lab.Namespace
 	controller *lab.Controller
+	meter      *meter
 	startup    time.Duration
 	edits      int
 	tag        string // makes this run's changes differ from the other's
@@ -33,34 +35,34 @@ func (w work) aim(target float64) work {
 	return w
 }
 
-func launch(binary string, f *fleet) lab.Launch {
-	l := lab.Launch{Binary: binary, Args: []string{"--concurrent-application-updates=10"}, Env: []string{"ARGOCD_K8S_CLIENT_QPS=2000"}}
-	if f.extra == rollingSync {
-		l.Args = append(l.Args, "--enable-progressive-syncs", "--refresh-grace-period-seconds=0")
-	}
-	return l
-}
-
-func (r *run) process() procfs.Proc {
-	process, err := procfs.NewProc(r.controller.PID())
-	require.NoError(r.argo.T, err)
-	return process
-}
-
-func (r *run) cpuNow() float64 {
-	stat, err := r.process().Stat()
-	require.NoError(r.argo.T, err)
-	return stat.CPUTime()
-}
-
 // cpu measures the controller from some action until it is at rest after so many more passes.
 func (r *run) cpu(passes int, action func()) float64 {
-	const tick = 0.01
 	passes += r.controller.Metrics().Passes()
-	before := r.cpuNow()
+	r.meter.awaitQuiet() // until the garbage of that is collected
+	before := r.meter.cpu()
 	action()
-	r.controller.Settle(passes)
-	return max(r.cpuNow()-before, tick)
+	_, after := r.meter.untilIdle(passes)
+	return (after - before).Seconds()
+}
+
+// timeRepair returns how long a drifted label takes from being sent until it is seen reverted.
+func (r *run) timeRepair(app string) time.Duration {
+	t, watched := r.argo.T, &unstructured.UnstructuredList{}
+	watched.SetGroupVersionKind(lab.Application)
+	watch, err := r.argo.Cluster.Client.Watch(t.Context(), watched, client.InNamespace(r.argo.Name), client.MatchingFields{"metadata.name": app})
+	require.NoError(t, err)
+	defer watch.Stop()
+	<-watch.ResultChan() // as it is now
+
+	start := time.Now()
+	r.argo.Patch(lab.Application, app, "someone", `metadata: {labels: {team: other}}`)
+	for event := range watch.ResultChan() {
+		if event.Object.(*unstructured.Unstructured).GetLabels()["team"] == "shop" {
+			return time.Since(start)
+		}
+	}
+	require.Fail(t, "the watch has ended")
+	return 0
 }
 
 func (r *run) patchSets(patch string) {
@@ -70,7 +72,7 @@ func (r *run) patchSets(patch string) {
 var (
 	pass = work{"a pass that changes nothing", "CPU-s", 1, func(r *run) float64 {
 		total, rounds := 0.0, 0.0
-		for ; rounds < 10 && total < 5; rounds++ {
+		for ; rounds < 5 && total < 5; rounds++ {
 			total += r.cpu(r.sets, func() { r.patchSets(`metadata: {annotations: {argocd.argoproj.io/application-set-refresh: "true"}}`) })
 		}
 		return total / rounds
@@ -91,11 +93,8 @@ var (
 		const rounds = 4
 		var total time.Duration
 		for i := range rounds {
-			app, start := r.appName(0, (2*i+1)*r.apps/(2*rounds)), time.Now()
-			r.argo.Patch(lab.Application, app, "someone", `metadata: {labels: {team: other}}`)
-			r.argo.Await(app, "/metadata/labels/team", "shop")
-			total += time.Since(start)
-			r.controller.Settle(0)
+			total += r.timeRepair(r.appName(0, (2*i+1)*r.apps/(2*rounds)))
+			r.meter.untilIdle(0)
 		}
 		return total.Seconds() / rounds
 	}}
@@ -120,20 +119,20 @@ var (
 
 	restart = work{"restart until idle", "s", 1, func(r *run) float64 { return r.startup.Seconds() }}
 
-	memory = work{"peak resident memory", "MiB", 1, func(r *run) float64 {
-		status, err := r.process().NewStatus()
-		require.NoError(r.argo.T, err)
-		return float64(status.VmHWM) / (1 << 20)
-	}}
+	memory = work{"peak resident memory", "MiB", 1, func(r *run) float64 { return r.meter.peakMiB() }}
+
+	peakAfter = work{"peak resident memory after that", "MiB", 1, memory.measure}
 )
 
 // measure starts a binary on a fleet that is built, and does each of its works.
 func (f *fleet) measure(argo *lab.Namespace, binary, tag string, edits int) []float64 {
 	f.giveRules(argo, binary)
 	r, start := &run{fleet: f, argo: argo, edits: edits, tag: tag}, time.Now()
-	r.controller = argo.Start(launch(binary, f))
+	r.controller = argo.Start(f.launch(binary))
 	defer r.controller.Kill()
-	r.startup = r.controller.Settle(f.sets).Sub(start)
+	r.meter = newMeter(argo.T, r.controller)
+	idle, _ := r.meter.untilIdle(f.sets)
+	r.startup = idle.Sub(start)
 
 	figures := make([]float64, len(f.works))
 	for i, w := range f.works {

@@ -20,7 +20,7 @@ import (
 type Cluster struct {
 	// Config is an admin's.
 	Config *rest.Config
-	Client client.Client
+	Client client.WithWatch
 
 	env        *envtest.Environment
 	users      sync.Mutex
@@ -50,7 +50,7 @@ func Start(t T) *Cluster {
 	t.Cleanup(func() { _ = env.Stop() })
 	require.NoError(t, err)
 	config.QPS, config.WarningHandler, config.DisableCompression = -1, rest.NoWarnings{}, true
-	c, err := client.New(config, client.Options{})
+	c, err := client.NewWithWatch(config, client.Options{})
 	require.NoError(t, err)
 	return &Cluster{Config: config, Client: c, env: env}
 }

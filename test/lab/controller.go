@@ -164,25 +164,28 @@ func (m Metrics) Passes() int {
 	return int(m.Sum("controller_runtime_reconcile_total", `controller="applicationset"`))
 }
 
+// Busy reports whether any work is queued or under way.
+func (m Metrics) Busy() bool {
+	return m.Sum("workqueue_depth")+m.Sum("controller_runtime_active_workers") > 0
+}
+
 // Settle waits until at least so many passes have ended and the controller has had nothing to do
-// for a moment. It returns when that moment began.
-func (c *Controller) Settle(passes int) time.Time {
+// for a moment.
+func (c *Controller) Settle(passes int) {
 	c.t.Helper()
 	const pause, patience = 150 * time.Millisecond, 20 * time.Minute
-	var since time.Time
 	last := -1
 	Poll(c.t, patience, pause, func() error {
 		m := c.Metrics()
 		done := int(m.Sum("controller_runtime_reconcile_total"))
 		switch {
-		case m.Passes() < passes || m.Sum("workqueue_depth")+m.Sum("controller_runtime_active_workers") > 0:
+		case m.Passes() < passes || m.Busy():
 			last = -1
 		case done == last:
 			return nil
 		default:
-			since, last = time.Now(), done
+			last = done
 		}
 		return errors.New("the controller does not come to rest")
 	})
-	return since
 }

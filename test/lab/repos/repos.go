@@ -1,4 +1,5 @@
-package test
+// Package repos serves Git repositories, and runs Argo CD's repo server, both on loopback.
+package repos
 
 import (
 	"net"
@@ -6,7 +7,6 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
-	"testing"
 	"time"
 
 	"github.com/argoproj/argo-cd/v3/reposerver/apiclient"
@@ -22,26 +22,29 @@ import (
 	"github.com/appset-ext/appset-ext/test/lab"
 )
 
-// A repository is a Git repository that is served on loopback.
-type repository struct {
-	t        *testing.T
-	dir, url string
+// A Repository is served until the end. Its branch is main.
+type Repository struct {
+	URL string
+
+	t   lab.T
+	dir string
 }
 
-func newRepository(t *testing.T) *repository {
+// New returns a repository that has no commit yet.
+func New(t lab.T) *Repository {
 	t.Helper()
 	program, err := exec.LookPath("git")
 	require.NoError(t, err)
 	root := lab.TempDir(t)
 	server := httptest.NewServer(&cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}})
 	t.Cleanup(server.Close)
-	r := &repository{t, filepath.Join(root, "shop"), server.URL + "/shop"}
+	r := &Repository{server.URL + "/shop", t, filepath.Join(root, "shop")}
 	lab.WriteFile(t, filepath.Join(r.dir, "README"), "")
 	r.git("init", "--initial-branch=main")
 	return r
 }
 
-func (r *repository) git(args ...string) {
+func (r *Repository) git(args ...string) {
 	r.t.Helper()
 	outcome := lab.Command{
 		Binary: "git", Args: append([]string{"-C", r.dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...),
@@ -50,7 +53,8 @@ func (r *repository) git(args ...string) {
 	require.Zero(r.t, outcome.Code, outcome.Stderr)
 }
 
-func (r *repository) commit(files map[string]string) {
+// Commit writes files, given by their paths, and commits them.
+func (r *Repository) Commit(files map[string]string) {
 	r.t.Helper()
 	for name, text := range files {
 		lab.WriteFile(r.t, filepath.Join(r.dir, name), text)
@@ -59,8 +63,8 @@ func (r *repository) commit(files map[string]string) {
 	r.git("commit", "--message=change")
 }
 
-// repoServerArgs starts Argo CD's repo server on loopback, and returns the flags that point at it.
-func repoServerArgs(t *testing.T) []string {
+// StartServer starts Argo CD's repo server on loopback, and returns the flags that point at it.
+func StartServer(t lab.T) []string {
 	t.Helper()
 	argocli.SetLogLevel("fatal")
 	service := reposervice.NewService(metrics.NewMetricsServer(),
