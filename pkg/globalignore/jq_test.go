@@ -194,7 +194,24 @@ func FuzzJQ(f *testing.F) {
 			want = appendPath(want, result.([]any), document(), bothSides)
 		}
 		require.Equal(t, distinct(want), distinct(got))
+		for _, path := range got {
+			if selector.InProcess() && exists(document(), path) {
+				require.True(t, slices.ContainsFunc(selector.Reach(), func(reach Path) bool { return reach.Covers(path) }), "%s is out of reach", path)
+			}
+		}
 	})
+}
+
+func exists(value any, path Path) bool {
+	for _, step := range path {
+		object, _ := value.(map[string]any)
+		if list, ok := value.([]any); ok {
+			value = list[step.index]
+		} else {
+			value = object[step.key]
+		}
+	}
+	return value != nil
 }
 
 func distinct(paths []Path) []string {

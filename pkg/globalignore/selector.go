@@ -20,6 +20,9 @@ func (s *Selector) Reach() []Path { return s.reach }
 // Static reports whether the selector always selects exactly its [Selector.Reach].
 func (s *Selector) Static() bool { return s.program == nil }
 
+// InProcess reports whether the selector is run without a child process, as its form shows it to be safe.
+func (s *Selector) InProcess() bool { return s.program == nil || s.program.InProcess() }
+
 // ReadsAll reports whether the selector may read more of an Application than its name, namespace,
 // labels, annotations, finalizers and spec.
 func (s *Selector) ReadsAll() bool { return s.program != nil && s.program.readsAll }

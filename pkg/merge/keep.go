@@ -2,7 +2,6 @@ package merge
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -183,11 +182,11 @@ func preserve(generated, live map[string]string, keys []string) map[string]strin
 // runRounds runs rounds until one changes nothing. The last one's candidate is the desired Application.
 func (j *job) runRounds(ctx context.Context, template, live tree.Parts) ([]*round, error) {
 	const mostRounds = 64 // a backstop: one to three are usual
-	current, liveErr := live.Map()
-	var err error
-	if j.template, err = template.Map(); err != nil || liveErr != nil {
-		return nil, errors.Join(err, liveErr)
+	generated, current, err := tree.Maps(template, live)
+	if err != nil {
+		return nil, err
 	}
+	j.template = generated
 	rounds := []*round{j.newRound(live, current, j.live.Record, j.live.Record.Sources())}
 	for {
 		r := rounds[len(rounds)-1]

@@ -91,6 +91,13 @@ func TestAFailingRule(t *testing.T) {
 	assert.Contains(t, w.keep().Skipped.Error(), "[]?")
 }
 
+func TestAPlainExpressionRunsOnlyWhereItsFieldsDiffer(t *testing.T) {
+	w := newWorld(t, `jqPathExpressions: '.spec.source.helm.valuesObject.image | select(. != null) | .tag'`, // it fails, as image is a string
+		`spec: {source: {path: a, helm: {valuesObject: {image: shop}}}}`)
+	w.edit("someone", `spec: {source: {path: edited}}`)
+	assert.Equal(t, "a", w.keep().Desired.Spec.Source.Path)
+}
+
 func TestOverrides(t *testing.T) {
 	rules, _ := globalignore.Compile([]globalignore.Spec{
 		{ID: "open", JSONPointers: []string{"/metadata/labels"}},

@@ -37,8 +37,9 @@ type reach struct {
 
 // findReaches gives each node the rules that reach it.
 func (r *round) findReaches(ctx context.Context) error {
+	marks := map[*tree.Node]reach{}
 	for _, rule := range r.rules {
-		marks := map[*tree.Node]reach{}
+		clear(marks)
 		for _, selector := range rule.Selectors {
 			paths, err := r.selectPaths(ctx, rule, selector)
 			if err != nil {
@@ -114,6 +115,11 @@ func (r *round) selectPaths(ctx context.Context, rule *rule, selector *globalign
 	if selector.Static() {
 		return selector.Reach(), nil
 	}
+	// An expression cannot keep what it does not reach. Stock rules, and those that compute, are run all
+	// the same: they often fail, and that should show before there is a value to lose.
+	if !rule.Stock && selector.InProcess() && !r.differsAt(selector.Reach()) {
+		return nil, nil
+	}
 	if err, ok := r.overLimit.Load(selector); ok {
 		return nil, err.(error)
 	}
@@ -130,6 +136,14 @@ func (r *round) selectPaths(ctx context.Context, rule *rule, selector *globalign
 		return paths, nil
 	}
 	return nil, r.fail(rule, selector, run)
+}
+
+// differsAt reports whether the two sides differ at or beneath any of the paths.
+func (r *round) differsAt(paths []globalignore.Path) (differs bool) {
+	for _, path := range paths {
+		visit(r.root, path, func(*tree.Node) { differs = true })
+	}
+	return differs
 }
 
 // fail returns the error of a selector's run, and remembers it if the run went over its limits.

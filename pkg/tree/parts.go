@@ -10,8 +10,6 @@ import (
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v3/util/argo"
-	"k8s.io/apimachinery/pkg/conversion"
-	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // The annotations of an Application that are the controller's own business, and never an edit.
@@ -38,8 +36,8 @@ type Parts struct {
 
 // PartsOf returns the parts of an Application, without the finalizers of delete hooks.
 func PartsOf(app *v1alpha1.Application) Parts {
-	p := Parts{Spec: argo.NormalizeApplicationSpec(&app.Spec)}
-	p.Metadata.Labels, p.Metadata.Annotations, p.Metadata.Finalizers = app.Labels, app.Annotations, app.Finalizers
+	p := rawParts(app)
+	p.Spec = argo.NormalizeApplicationSpec(p.Spec)
 	if slices.ContainsFunc(app.Finalizers, IsDeleteHook) {
 		p.Metadata.Finalizers = slices.DeleteFunc(slices.Clone(app.Finalizers), IsDeleteHook)
 	}
@@ -50,6 +48,12 @@ func PartsOf(app *v1alpha1.Application) Parts {
 			break
 		}
 	}
+	return p
+}
+
+func rawParts(app *v1alpha1.Application) Parts {
+	p := Parts{Spec: &app.Spec}
+	p.Metadata.Labels, p.Metadata.Annotations, p.Metadata.Finalizers = app.Labels, app.Annotations, app.Finalizers
 	return p
 }
 
@@ -82,25 +86,47 @@ func (p Parts) Application(like *v1alpha1.Application) *v1alpha1.Application {
 	return app
 }
 
-var semantic = conversion.EqualitiesOrDie(func(a, b runtime.RawExtension) bool { return bytes.Equal(a.Raw, b.Raw) })
-
 // Equal is a quick test. It may be false for a valuesObject that is only written another way.
-func (p Parts) Equal(other Parts) bool { return semantic.DeepEqual(p, other) }
+func (p Parts) Equal(other Parts) bool {
+	a, b := &p.Metadata, &other.Metadata
+	return maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
+		slices.Equal(a.Finalizers, b.Finalizers) && IdenticalSpecs(p.Spec, other.Spec)
+}
 
 // Identical reports whether two Applications have the very same labels, annotations, finalizers and
 // spec, before anything is normalized or left out.
-func Identical(a, b *v1alpha1.Application) bool {
-	return maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
-		slices.Equal(a.Finalizers, b.Finalizers) && semantic.DeepEqual(&a.Spec, &b.Spec)
-}
+func Identical(a, b *v1alpha1.Application) bool { return rawParts(a).Equal(rawParts(b)) }
 
 // SameSpec reports whether two specs are equal once they are normalized.
 func SameSpec(a, b *v1alpha1.ApplicationSpec) bool {
-	return semantic.DeepEqual(argo.NormalizeApplicationSpec(a), argo.NormalizeApplicationSpec(b))
+	return IdenticalSpecs(argo.NormalizeApplicationSpec(a), argo.NormalizeApplicationSpec(b))
+}
+
+// IdenticalSpecs reports whether two specs are equal as they are. It compares by Argo CD's generated protobuf
+// code, which is many times faster than reflection. As in JSON, an empty list or map is the same there as none.
+func IdenticalSpecs(a, b *v1alpha1.ApplicationSpec) bool {
+	first, firstErr := a.Marshal()
+	second, secondErr := b.Marshal()
+	return firstErr == nil && secondErr == nil && bytes.Equal(first, second)
 }
 
 // Map converts the parts to JSON.
 func (p Parts) Map() (Map, error) { return From(&p) }
+
+// Maps converts the parts of two Applications. If their specs are equal, the two share one.
+func Maps(a, b Parts) (first, second Map, err error) {
+	if first, err = a.Map(); err != nil {
+		return nil, nil, err
+	}
+	shared := IdenticalSpecs(a.Spec, b.Spec)
+	if shared {
+		b.Spec = nil
+	}
+	if second, err = b.Map(); err == nil && shared {
+		second["spec"] = first["spec"]
+	}
+	return first, second, err
+}
 
 // Normalize converts JSON to parts, and returns those as JSON again.
 func Normalize(object Map) (Parts, Map, error) {
@@ -123,11 +149,7 @@ func Compare(base, live *v1alpha1.Application) (*Node, error) {
 	if baseParts.Equal(liveParts) {
 		return nil, nil
 	}
-	baseMap, err := baseParts.Map()
-	if err != nil {
-		return nil, err
-	}
-	liveMap, err := liveParts.Map()
+	baseMap, liveMap, err := Maps(baseParts, liveParts)
 	if err != nil || Equal(baseMap, liveMap) {
 		return nil, err
 	}
