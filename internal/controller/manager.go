@@ -31,6 +31,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/appset-ext/appset-ext/internal/argocd"
+	"github.com/appset-ext/appset-ext/internal/live"
 	"github.com/appset-ext/appset-ext/internal/metrics"
 	"github.com/appset-ext/appset-ext/internal/pass"
 	"github.com/appset-ext/appset-ext/internal/version"
@@ -64,9 +65,10 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	log.WithFields(log.Fields{"version": version.String(), "namespace": connection.Namespace}).Info("appset-ext is starting")
+	tuneMemory()
 	connection.Config.Wrap(new(watchMonitor).wrap)
 	var runner *pass.Runner
-	mgr, err := newManager(options, connection, func() toolscache.ListerWatcher { return runner.Sets.ListWatch() })
+	mgr, err := newManager(options, connection, func() *live.Sets { return runner.Sets })
 	if err != nil {
 		return err
 	}
@@ -113,12 +115,12 @@ func (f onEveryReplica) Start(ctx context.Context) error { return f(ctx) }
 
 func (onEveryReplica) NeedLeaderElection() bool { return false }
 
-func newManager(options Options, connection argocd.Connection, sets func() toolscache.ListerWatcher) (ctrl.Manager, error) {
+func newManager(options Options, connection argocd.Connection, sets func() *live.Sets) (ctrl.Manager, error) {
 	flags := options.ArgoCD
 	cached := cache.Options{SyncPeriod: new(flags.Duration("cache-sync-period")), DefaultTransform: cache.TransformStripManagedFields()}
 	cached.NewInformer = func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 		if _, ok := kind.(*v1alpha1.ApplicationSet); ok {
-			source = sets()
+			return sets().NewInformer(resync, indexers)
 		}
 		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
 	}

@@ -43,7 +43,7 @@ func (noStatus) Update(_ context.Context, object client.Object, _ ...client.SubR
 }
 
 func dropIfSet(verb string, object client.Object) error {
-	if _, ok := object.(*v1alpha1.ApplicationSet); ok {
+	if _, ok := object.(*v1alpha1.ApplicationSet); ok || object.GetObjectKind().GroupVersionKind() == v1alpha1.ApplicationSetSchemaGroupVersionKind {
 		return nil
 	}
 	return refuse.Call(verb, object)

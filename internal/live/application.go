@@ -5,20 +5,18 @@
 package live
 
 import (
-	"bytes"
 	jsonv1 "encoding/json"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/argoproj/argo-cd/gitops-engine/v3/pkg/health"
 	synccommon "github.com/argoproj/argo-cd/gitops-engine/v3/pkg/sync/common"
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
-	"github.com/klauspost/compress/s2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/appset-ext/appset-ext/pkg/ledger"
@@ -32,13 +30,13 @@ type Application struct {
 	// Unreadable, unless nil, is why only the metadata could be decoded. Such an Application is never written.
 	Unreadable error
 
-	packed  []byte
+	packed  packed
 	replied bool // it came in a reply, and the watch has yet to get there; guarded by the store
 	record  atomic.Pointer[ledger.Record]
 }
 
-// JSON returns the whole Application as the API server sent it.
-func (a *Application) JSON() ([]byte, error) { return s2.Decode(nil, a.packed) }
+// JSON returns the whole Application as the API server sent it. Only those of a store have that.
+func (a *Application) JSON() ([]byte, error) { return a.packed.unpack() }
 
 // Live returns the Application for [merge.Keeper.Keep]. A nil one does not exist.
 func (a *Application) Live() merge.Live {
@@ -109,9 +107,22 @@ type trimmedMetadata struct {
 var asKubernetes = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.MatchCaseInsensitiveNames(false),
 	jsonv1.ReportErrorsWithLegacySemantics(false))
 
-var packBuffers = sync.Pool{New: func() any { return new([]byte) }}
+// fieldSets has recent managedFields by their text. The Applications of a set mostly have the same.
+var fieldSets = lru.New(256)
 
-// decode fails only if not even the metadata can be read.
+func sharedFieldSet(text string) *metav1.FieldsV1 {
+	const longestShared = 8 << 10 // so that the cache stays small
+	if known, ok := fieldSets.Get(text); ok {
+		return known.(*metav1.FieldsV1)
+	}
+	fields := metav1.NewFieldsV1(text)
+	if len(text) <= longestShared {
+		fieldSets.Add(text, fields)
+	}
+	return fields
+}
+
+// decode leaves out the whole text. It fails only if not even the metadata can be read.
 func decode(text []byte) (*Application, error) {
 	a := &Application{}
 	var t trimmed
@@ -142,7 +153,7 @@ func decode(text []byte) (*Application, error) {
 		if err != nil {
 			return nil, err
 		}
-		a.ManagedFields = append(a.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Manager, Time: entry.Time, FieldsV1: metav1.NewFieldsV1(string(fields))})
+		a.ManagedFields = append(a.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Manager, Time: entry.Time, FieldsV1: sharedFieldSet(string(fields))})
 	}
 
 	status := &t.Status
@@ -154,10 +165,5 @@ func decode(text []byte) (*Application, error) {
 	if state := status.OperationState; state != nil {
 		a.Status.OperationState = &v1alpha1.OperationState{Phase: state.Phase, StartedAt: state.StartedAt}
 	}
-
-	buffer := packBuffers.Get().(*[]byte)
-	defer packBuffers.Put(buffer)
-	*buffer = s2.Encode((*buffer)[:cap(*buffer)], text)
-	a.packed = bytes.Clone(*buffer)
 	return a, nil
 }

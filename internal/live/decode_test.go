@@ -55,3 +55,35 @@ func TestAPatchStaysBelowTheLimitOnOperations(t *testing.T) {
 	assert.Equal(t, Operation{"add", "/metadata/labels", json.RawMessage(lab.JSON(to.Labels))}, patch[0])
 	assert.Equal(t, 10001, strings.Count(string(patch[0].Value), `"2"`))
 }
+
+func TestTheWholeTextComesBackWithOrWithoutADictionary(t *testing.T) {
+	store := NewStore(nil, "", false)
+	texts := []string{
+		`{"metadata": {"name": "never-synced"}}`, lab.JSON(lab.Filled(t, "application", strings.Repeat("long", 100)).Object),
+		lab.JSON(lab.Filled(t, "application", "other").Object), `{"metadata": {"name": "last"}}`,
+	}
+	var apps []*Application
+	for _, text := range texts {
+		app, err := store.decode([]byte(text))
+		require.NoError(t, err)
+		apps = append(apps, app)
+	}
+	require.NotNil(t, apps[3].packed.dictionary)
+	for i, app := range apps {
+		text, err := app.JSON()
+		require.NoError(t, err)
+		assert.Equal(t, texts[i], string(text))
+	}
+}
+
+func TestASetsSpecIsDecodedAgainOnlyWhenItHasChanged(t *testing.T) {
+	sets := NewSets(nil, "")
+	known := &v1alpha1.ApplicationSet{Name: "shop", UID: "a", Generation: 1, Spec: v1alpha1.ApplicationSetSpec{GoTemplateOptions: []string{"known"}}}
+	require.NoError(t, sets.NewInformer(0, nil).GetStore().Add(known))
+	for version, want := range map[string]string{`"uid": "a", "generation": 1`: "known", `"uid": "a", "generation": 2`: "new", `"uid": "b", "generation": 1`: "new"} {
+		set, err := sets.decode([]byte(`{"metadata": {"name": "shop", ` + version + `}, "spec": {"goTemplateOptions": ["new"]}, "status": {"resourcesCount": 3}}`))
+		require.NoError(t, err)
+		assert.Equal(t, []string{want}, set.Spec.GoTemplateOptions, version)
+		assert.EqualValues(t, 3, set.Status.ResourcesCount)
+	}
+}

@@ -2,9 +2,13 @@ package live
 
 import (
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application"
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
@@ -20,6 +24,7 @@ import (
 type Sets struct {
 	resource resource[*v1alpha1.ApplicationSet]
 	gaps     sync.Map // specVersion -> Gap, only for the specs that have one
+	cached   atomic.Pointer[cache.Store]
 }
 
 // A Gap is what was lost in decoding the spec of an ApplicationSet. The zero value is no gap.
@@ -42,12 +47,17 @@ func NewSets(client rest.Interface, namespace string) *Sets {
 	return s
 }
 
-// ListWatch is for an informer.
-func (s *Sets) ListWatch() *cache.ListWatch { return s.resource.listWatch() }
+// NewInformer returns the one informer of the sets.
+func (s *Sets) NewInformer(resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
+	informer := cache.NewSharedIndexInformer(s.resource.listWatch(), &v1alpha1.ApplicationSet{}, resync, indexers)
+	s.cached.Store(new(informer.GetStore()))
+	return informer
+}
 
 // Get reads one ApplicationSet from the API server.
 func (s *Sets) Get(ctx context.Context, key types.NamespacedName) (*v1alpha1.ApplicationSet, error) {
-	return s.resource.get(ctx, key)
+	set, err := s.resource.get(ctx, key)
+	return set.DeepCopy(), err // its spec may be the informer's
 }
 
 // List reads all of them from the API server.
@@ -63,7 +73,28 @@ func (s *Sets) Gap(set *v1alpha1.ApplicationSet) Gap {
 	return gap
 }
 
+// decode gives a version whose spec has not changed the one that the informer has. Most versions
+// differ only in their status or annotations.
 func (s *Sets) decode(text []byte) (*v1alpha1.ApplicationSet, error) {
+	var parts struct {
+		Metadata struct {
+			metav1.ObjectMeta
+			ManagedFields jsontext.Value `json:"managedFields"`
+		} `json:"metadata"`
+		Status v1alpha1.ApplicationSetStatus `json:"status"`
+	}
+	if store := s.cached.Load(); store != nil && json.Unmarshal(text, &parts, asKubernetes) == nil {
+		set := &v1alpha1.ApplicationSet{ObjectMeta: parts.Metadata.ObjectMeta, Status: parts.Status}
+		found, _, _ := (*store).Get(set)
+		if known, ok := found.(*v1alpha1.ApplicationSet); ok && known.UID == set.UID && known.Generation == set.Generation && s.Gap(known).Unreadable == nil {
+			set.TypeMeta, set.Spec = known.TypeMeta, known.Spec
+			return set, nil
+		}
+	}
+	return s.decodeWhole(text)
+}
+
+func (s *Sets) decodeWhole(text []byte) (*v1alpha1.ApplicationSet, error) {
 	set, gap := &v1alpha1.ApplicationSet{}, Gap{}
 	unknown, err := kjson.UnmarshalStrict(text, set, kjson.DisallowUnknownFields)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/appset-ext/appset-ext/pkg/ledger"
+	"github.com/appset-ext/appset-ext/pkg/tree"
 )
 
 // A Store holds the newest known version of each Application, and its record.
@@ -25,6 +26,7 @@ import (
 // writes of the one before.
 type Store struct {
 	resource resource[*Application]
+	packer   packer
 	dryRun   bool
 	onChange func(old, updated *Application)
 
@@ -41,13 +43,21 @@ type Store struct {
 // argoproj.io/v1alpha1. With dryRun, replies to writes are not stored.
 func NewStore(client rest.Interface, namespace string, dryRun bool) *Store {
 	s := &Store{
-		resource: resource[*Application]{client, namespace, application.ApplicationPlural, decode},
-		dryRun:   dryRun, onChange: func(_, _ *Application) {}, synced: make(chan struct{}),
+		dryRun: dryRun, onChange: func(_, _ *Application) {}, synced: make(chan struct{}),
 		apps: map[types.NamespacedName]*Application{}, byOwner: map[types.NamespacedName]map[string]*Application{},
 		writing: map[types.NamespacedName]*turn{},
 	}
+	s.resource = resource[*Application]{client, namespace, application.ApplicationPlural, s.decode}
 	s.markSynced = sync.OnceFunc(func() { close(s.synced) })
 	return s
+}
+
+func (s *Store) decode(text []byte) (*Application, error) {
+	app, err := decode(text)
+	if err == nil {
+		app.packed = s.packer.pack(text, app.Status.OperationState != nil)
+	}
+	return app, err
 }
 
 // Load fills the store once, in place of Watch.
@@ -163,6 +173,9 @@ func (s *Store) apply(changes []change, e event) []change {
 		old.replied = false
 		return changes
 	case e.app != nil:
+		if old != nil && tree.Identical(&old.Application, &e.app.Application) {
+			e.app.Spec, e.app.Labels = old.Spec, old.Labels // others share them, as a pass's generation does
+		}
 		e.app.record.Store(follow(old, e.app))
 	}
 	s.replace(e.key, e.app)

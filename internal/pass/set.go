@@ -8,6 +8,7 @@ import (
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -79,7 +80,11 @@ func (c *setClient) patch(ctx context.Context, view *v1alpha1.ApplicationSet, pa
 	}
 	endsRefresh := c.current.RefreshRequired() && !view.RefreshRequired()
 	err = c.write(ctx, view, func(set *v1alpha1.ApplicationSet) error {
-		return c.pass.runner.Reconciler.Patch(ctx, set, client.RawPatch(patch.Type(), data))
+		reply := &metav1.PartialObjectMetadata{ObjectMeta: set.ObjectMeta} // the rest stays as it is
+		reply.SetGroupVersionKind(v1alpha1.ApplicationSetSchemaGroupVersionKind)
+		err := c.pass.runner.Reconciler.Patch(ctx, reply, client.RawPatch(patch.Type(), data))
+		set.ObjectMeta = reply.ObjectMeta
+		return err
 	})
 	if apierrors.IsConflict(err) && endsRefresh { // the set has changed, which calls for a pass anyway
 		c.pass.deferred.Store(true)

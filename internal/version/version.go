@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"sync"
 )
 
 // version is set by release builds, with -ldflags -X.
@@ -19,7 +20,9 @@ func Own() string {
 }
 
 // ArgoCD returns the version of Argo CD that is built in.
-func ArgoCD() string {
+func ArgoCD() string { return argoCD() }
+
+var argoCD = sync.OnceValue(func() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range info.Deps {
 			if module.Path == "github.com/argoproj/argo-cd/v3" {
@@ -28,7 +31,7 @@ func ArgoCD() string {
 		}
 	}
 	return "unknown"
-}
+})
 
 // String returns both versions, and the platform.
 func String() string {
