@@ -136,7 +136,7 @@ func TestParityOfGitGeneratorsAndTheWebhook(t *testing.T) {
 func TestParityOnArgoCDsExamples(t *testing.T) {
 	examples := lab.ArgoPath("applicationset/examples")
 	repo := repos.New(t)
-	require.NoError(t, os.CopyFS(filepath.Join(repo.dir, "applicationset/examples"), os.DirFS(examples)))
+	require.NoError(t, os.CopyFS(filepath.Join(repo.Dir, "applicationset/examples"), os.DirFS(examples)))
 	repo.Commit(nil)
 
 	var sets []string

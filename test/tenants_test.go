@@ -2,8 +2,11 @@ package test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"runtime"
+	"sync/atomic"
 	"testing"
 
 	"github.com/prometheus/procfs"
@@ -88,4 +91,33 @@ func TestRunawayJQStaysInItsOwnSet(t *testing.T) {
 		require.NoError(t, err)
 		t.Logf("peak resident memory: %d MiB", status.VmHWM>>20)
 	}
+}
+
+func TestRepairsReleasesAndExpiriesGoOnWhileEveryWorkerWaitsForAGenerator(t *testing.T) {
+	argo := install(t)
+	var waiting atomic.Int64
+	plugin := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		waiting.Add(1)
+		<-t.Context().Done()
+	}))
+	t.Cleanup(plugin.Close)
+	argo.Patch(lab.Secret, "argocd-secret", "admin", "stringData: {plugin.token: token}")
+	argo.Create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: plugin}, data: {token: $plugin.token, requestTimeout: "600", baseUrl: "` + plugin.URL + `"}}`)
+	argo.SetParams(params{"rules": "[{jsonPointers: /spec/source/path}, {jsonPointers: /spec/source/repoURL, expiresAfter: 2s}]"})
+	controller := argo.Start(lab.Launch{Args: []string{"--concurrent-reconciliations=2"}})
+	argo.Create(shop)
+	argo.Await("shop-a")
+	controller.Settle(1)
+
+	for _, name := range []string{"slow-1", "slow-2"} {
+		argo.Create(merged(t, shop, `{metadata: {name: `+name+`}, spec: {generators: [{plugin: {configMapRef: {name: plugin}}}]}}`))
+	}
+	awaitText(t, func() string { return fmt.Sprint(waiting.Load()) }, "^2$")
+	passes := controller.Metrics().Passes()
+
+	argo.Patch(lab.Application, "shop-a", "someone", "spec: {source: {targetRevision: stray, path: kept, repoURL: expires}}")
+	argo.Await("shop-a", revision, "main", "/spec/source/path", "kept", "/spec/source/repoURL", "https://git.example.com/shop.git")
+	argo.Patch(lab.Application, "shop-a", "someone", `metadata: {annotations: {appset-ext/release: "*"}}`)
+	argo.Await("shop-a", "/spec/source/path", "deploy")
+	assert.Equal(t, passes, controller.Metrics().Passes())
 }

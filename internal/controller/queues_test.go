@@ -81,6 +81,20 @@ func TestTheQueueOfApplicationsWritesOnlyWhereAPassWould(t *testing.T) {
 	}
 }
 
+func TestDriftThatThePolicyLeavesCausesNoPass(t *testing.T) {
+	r := shopRig(t, nil)
+	r.changeSet(func(set *v1alpha1.ApplicationSet) {
+		set.Spec.SyncPolicy = &v1alpha1.ApplicationSetSyncPolicy{ApplicationsSync: new(v1alpha1.ApplicationsSyncPolicyCreateDelete)}
+	})
+	r.rest()
+	generated, writes := r.generated, r.api.Writes()
+	for _, patch := range []string{hotfix, "spec: {project: other}", "spec: {destination: {server: other}}", "metadata: {labels: {a: b}}", "status: {health: {status: Degraded}}"} {
+		r.edit("stranger", patch)
+		r.rest()
+		assert.Equal(t, []int{generated, writes}, []int{r.generated, r.api.Writes()}, patch)
+	}
+}
+
 func TestARuleMovesFromTheSetToTheConfigMap(t *testing.T) {
 	for pointer, after := range map[string]string{"/spec/source": "hotfix", "/spec/sorce": "hotfix", "/spec/info": "main"} {
 		r := shopRig(t, nil)

@@ -34,7 +34,7 @@ func fleets(n int) []*fleet {
 		{name: "jq that computes", sets: 1, apps: n / 5, rules: usualRules(computes), works: usual},
 		{name: "1,000-key valuesObject", sets: 1, apps: n / 20, rules: managerRules(), values: 1000, works: usual},
 		{name: "4,000 Helm parameters", sets: 1, apps: n / 100, plain: true, rules: managerRules(), parameters: 4000, works: usual},
-		{name: "500 rules", sets: 1, apps: n / 100, rules: manyRules(), works: usual},
+		{name: "500 rules", sets: 1, apps: max(2, n/200), rules: manyRules(), works: usual},
 		{name: "one large set", sets: 1, apps: 10 * n, rules: usualRules(), alone: true, works: []work{memory, pass, repair}},
 		{name: "huge", sets: n / 2, apps: 100, rules: usualRules(), smallStatus: true, alone: true, works: []work{restart, memory, pass, peakAfter}},
 	}

@@ -71,6 +71,7 @@ func expiringRules() *rules {
 // manyRules are 500 with 4,000 items, a quarter of them jq. Every Application is in the scope of all.
 func manyRules() *rules {
 	r := usualRules()
+	r.edit = `[{op: replace, path: /spec/sources/0/helm/parameters/0/value, value: v7}]` // 500 expressions can reach it
 	for i := range 499 {
 		var rule v1alpha1.ApplicationSetResourceIgnoreDifferences
 		for j := range 6 {

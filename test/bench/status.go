@@ -42,4 +42,3 @@ func status(app string, resourceCount, syncs int) string {
 		},
 	}})
 }
-

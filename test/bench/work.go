@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -127,8 +129,11 @@ var (
 // measure starts a binary on a fleet that is built, and does each of its works.
 func (f *fleet) measure(argo *lab.Namespace, binary, tag string, edits int) []float64 {
 	f.giveRules(argo, binary)
+	// How much of a program counts as resident depends on how its file was written, so both are fresh copies.
+	program := filepath.Join(lab.TempDir(argo.T), filepath.Base(binary))
+	require.NoError(argo.T, exec.Command("cp", binary, program).Run())
 	r, start := &run{fleet: f, argo: argo, edits: edits, tag: tag}, time.Now()
-	r.controller = argo.Start(f.launch(binary))
+	r.controller = argo.Start(f.launch(program))
 	defer r.controller.Kill()
 	r.meter = newMeter(argo.T, r.controller)
 	idle, _ := r.meter.untilIdle(f.sets)

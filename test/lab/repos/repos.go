@@ -25,9 +25,10 @@ import (
 // A Repository is served until the end. Its branch is main.
 type Repository struct {
 	URL string
+	// Dir is its work tree.
+	Dir string
 
-	t   lab.T
-	dir string
+	t lab.T
 }
 
 // New returns a repository that has no commit yet.
@@ -38,8 +39,8 @@ func New(t lab.T) *Repository {
 	root := lab.TempDir(t)
 	server := httptest.NewServer(&cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}})
 	t.Cleanup(server.Close)
-	r := &Repository{server.URL + "/shop", t, filepath.Join(root, "shop")}
-	lab.WriteFile(t, filepath.Join(r.dir, "README"), "")
+	r := &Repository{server.URL + "/shop", filepath.Join(root, "shop"), t}
+	lab.WriteFile(t, filepath.Join(r.Dir, "README"), "")
 	r.git("init", "--initial-branch=main")
 	return r
 }
@@ -47,7 +48,7 @@ func New(t lab.T) *Repository {
 func (r *Repository) git(args ...string) {
 	r.t.Helper()
 	outcome := lab.Command{
-		Binary: "git", Args: append([]string{"-C", r.dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...),
+		Binary: "git", Args: append([]string{"-C", r.Dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...),
 		Env: []string{"GIT_CONFIG_GLOBAL=/dev/null"},
 	}.Run(r.t)
 	require.Zero(r.t, outcome.Code, outcome.Stderr)
@@ -57,7 +58,7 @@ func (r *Repository) git(args ...string) {
 func (r *Repository) Commit(files map[string]string) {
 	r.t.Helper()
 	for name, text := range files {
-		lab.WriteFile(r.t, filepath.Join(r.dir, name), text)
+		lab.WriteFile(r.t, filepath.Join(r.Dir, name), text)
 	}
 	r.git("add", ".")
 	r.git("commit", "--message=change")
