@@ -4,6 +4,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -22,8 +23,15 @@ type exitOne struct{ cause error }
 func (e exitOne) Error() string { return fmt.Sprint(e.cause) }
 
 // Main runs the command line, and returns the exit code.
-func Main() int {
-	err := newRoot().Execute()
+func Main() int { return execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr) }
+
+func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.Execute()
 	code := 2
 	if one, ok := errors.AsType[exitOne](err); ok {
 		code, err = 1, one.cause
@@ -31,7 +39,7 @@ func Main() int {
 		code = 0
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "appset-ext:", terminal.EscapeLines(err.Error()))
+		fmt.Fprintln(stderr, "appset-ext:", terminal.EscapeLines(err.Error()))
 	}
 	return code
 }

@@ -12,8 +12,9 @@ func newValidate() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate FILE|DIR|-...",
 		Short: "Check ignore rules in files, without a cluster",
-		Long: `Checks argocd-cmd-params-cm, the argo-cd Helm chart's values, the operator's ArgoCD resource,
-ApplicationSets and Applications, in YAML or JSON. Other documents are passed over.
+		Long: `Checks argocd-cmd-params-cm, the operator's ArgoCD resource, ApplicationSets and Applications, in
+YAML or JSON. It also finds them in patches, in Helm values, and in strings that hold YAML.
+Other documents, and the templates of Helm and other tools, are passed over.
 
 Exits 0 if there is no fault (warnings aside), 1 if there is one, and 2 if it could not run.`,
 		Example: `  appset-ext validate argocd-cmd-params-cm.yaml applicationsets/

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
@@ -41,6 +42,10 @@ func (p *Proposal) Read(paths []string, stdin io.Reader, namespace string) error
 		if err := p.add(d, namespace); err != nil {
 			faults = append(faults, fmt.Errorf("%s:%d: %w", d.File, d.Line, err))
 		}
+	})
+	errs = slices.DeleteFunc(errs, func(err error) bool { // a directory may hold any tool's files
+		unread, ok := errors.AsType[*manifest.Unread](err)
+		return ok && !unread.Named && !unread.Ours
 	})
 	if p.config == nil && p.bareValues != "" {
 		p.config, p.configFile = &envconfig.Config{}, p.bareValues

@@ -87,6 +87,13 @@ func (n Node) Get(keys ...string) Node {
 	return n
 }
 
+// HasPlaceholder reports whether a template's {{ name }} stands unquoted anywhere beneath the node.
+// YAML reads that as a map whose key is a map.
+func (n Node) HasPlaceholder() bool {
+	return n.Is(yaml.MappingNode) && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode ||
+		slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return Node{child}.HasPlaceholder() })
+}
+
 // LineOf returns the line of the node's item that holds some text, looking from a line of the
 // node's own text on. It falls back on the nearest line known.
 func (n Node) LineOf(text string, from int) int {

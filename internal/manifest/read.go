@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxBytes is the largest file that is read.
@@ -27,16 +29,22 @@ const stdinName = "<stdin>"
 type Document struct {
 	File string
 	Node
+	// Nested is true for an object that was found inside another document.
+	Nested bool
 }
 
-// A SyntaxError is a file that is not YAML or JSON from some line on.
-type SyntaxError struct {
+// An Unread is a file that was not read from some line on, as it is not YAML or JSON there, or is a chart's template.
+type Unread struct {
 	File    string
 	Line    int
 	Problem string
+	// Named is true unless the file was found in a directory.
+	Named bool
+	// Ours is true if it looks like a broken file of ours, and not like another tool's file or template.
+	Ours bool
 }
 
-func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem) }
+func (e *Unread) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem) }
 
 // Read gives each document of some files and directories, or with "-" of stdin, to visit. It goes
 // on after a failure, and returns them all.
@@ -57,7 +65,7 @@ func Read(paths []string, stdin io.Reader, visit func(Document)) []error {
 			switch {
 			case err != nil:
 				errs = append(errs, err)
-			case entry.IsDir() && file != root && (strings.HasPrefix(entry.Name(), ".") || isChartTemplates(file)):
+			case entry.IsDir() && file != root && strings.HasPrefix(entry.Name(), "."):
 				return filepath.SkipDir
 			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file))):
 				errs = append(errs, readFile(file, false, visit))
@@ -68,29 +76,22 @@ func Read(paths []string, stdin io.Reader, visit func(Document)) []error {
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }
 
-func isChartTemplates(directory string) bool {
-	_, err := os.Stat(filepath.Join(directory, "..", "Chart.yaml"))
-	return err == nil && filepath.Base(directory) == "templates"
-}
-
 func readFile(path string, named bool, visit func(Document)) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if isChartTemplate(path) {
+		return &Unread{File: path, Line: 1, Problem: "is a chart's template: give the output of helm template", Named: named}
+	}
 	return read(path, file, named, visit)
 }
 
-var (
-	ofInterest = regexp.MustCompile(`(?i)argoproj\.io/|ignoreApplicationDiff`)
-	errorLine  = regexp.MustCompile(`line (\d+): `)
-)
+var errorLine = regexp.MustCompile(`line (\d+): `)
 
-// read reports a syntax error only if the file was named, or looks like one of ours: a directory
-// may hold any tool's templates.
 func read(name string, r io.Reader, named bool, visit func(Document)) error {
-	text, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
@@ -105,12 +106,12 @@ func read(name string, r io.Reader, named bool, visit func(Document)) error {
 		var root yaml.Node
 		switch err := decoder.Decode(&root); {
 		case err == nil:
-			visitItems(Document{name, Node{root.Content[0]}}, visit)
-		case errors.Is(err, io.EOF), !named && !ofInterest.Match(text):
+			visitItems(Document{File: name, Node: Node{root.Content[0]}}, visit)
+		case errors.Is(err, io.EOF):
 			return nil
 		default:
 			line, problem := SplitLine(strings.TrimPrefix(err.Error(), "yaml: "))
-			return &SyntaxError{name, max(line, 1), "not valid YAML or JSON: " + problem}
+			return &Unread{name, max(line, 1), "not valid YAML or JSON: " + problem, named, name == stdinName || looksOurs(text)}
 		}
 	}
 }
@@ -144,6 +145,6 @@ func visitItems(d Document, visit func(Document)) {
 		visit(d)
 	}
 	for _, item := range items.Items() {
-		visit(Document{d.File, item})
+		visit(Document{File: d.File, Node: item})
 	}
 }

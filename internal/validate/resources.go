@@ -34,6 +34,11 @@ func (r *Report) checkIgnoreDifferences(file, source string, list manifest.Node)
 				report(entry, miss.Text, miss.Problem, miss.Fix)
 			}
 		}
+		for _, field := range []string{"name", "namespace"} {
+			if name := entry.Get(field).Text(); strings.ContainsAny(name, "*?[") {
+				report(entry, name, "matches nothing, as "+field+" is exact here, not a glob", "leave "+field+" out to match all, or write a rule for each")
+			}
+		}
 		pointers, expressions := r.texts(file, source, entry.Get("jsonPointers")), r.texts(file, source, entry.Get("jqPathExpressions"))
 		for _, text := range pointers {
 			problem, fix := checkResourcePointer(text)

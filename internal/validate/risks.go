@@ -20,9 +20,7 @@ func risks(rules []*globalignore.Rule, mixed bool) globalignore.Faults {
 	var faults globalignore.Faults
 	for _, rule := range rules {
 		warn := func(text, problem, fix string) {
-			fault := rule.Fault(text, problem, fix)
-			fault.Warning = true
-			faults = append(faults, fault)
+			faults = append(faults, warning(rule, text, problem, fix))
 		}
 		for _, selector := range rule.Selectors {
 			if problem, fix := riskOf(rule, selector, reach, mixed); problem != "" {
@@ -36,6 +34,12 @@ func risks(rules []*globalignore.Rule, mixed bool) globalignore.Faults {
 		}
 	}
 	return faults
+}
+
+func warning(rule *globalignore.Rule, text, problem, fix string) globalignore.Fault {
+	fault := rule.Fault(text, problem, fix)
+	fault.Warning = true
+	return fault
 }
 
 var sources = pointer("/spec/sources")

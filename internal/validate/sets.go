@@ -19,10 +19,13 @@ import (
 // templating tool has yet to fill in.
 type set struct {
 	v1alpha1.ApplicationSet
-	file  string
-	line  int
-	mixed bool                     // it may generate several sources
-	nodes map[string]manifest.Node // by the source and rule of a fault
+	file    string
+	line    int
+	mixed   bool                     // it may generate several sources
+	nodes   map[string]manifest.Node // by the source and rule of a fault
+	rolling bool
+	// template is nil unless it is known what fields the generated Applications have.
+	template *v1alpha1.Application
 }
 
 const (
@@ -48,6 +51,8 @@ func (r *Report) readSet(d manifest.Document) set {
 		}
 	}
 
+	s.rolling, s.template = spec.Get("strategy", "type").Text() == "RollingSync", wholeTemplate(spec)
+
 	r.checkPlacement(d)
 	for i, entry := range r.list(d.File, merge.StockSource, spec.Get(ignoreField)) {
 		place := globalignore.Fault{Source: merge.StockSource, Rule: fmt.Sprintf("#%d", i+1)}
@@ -59,7 +64,9 @@ func (r *Report) readSet(d manifest.Document) set {
 			JQPathExpressions: r.texts(d.File, place.Source, entry.Get("jqPathExpressions")),
 		})
 	}
-	r.checkTemplates(d.File, spec, 0)
+	for _, template := range templatesOf(spec, 0) {
+		r.checkIgnoreDifferences(d.File, "template.spec.ignoreDifferences", template.Get("spec", "ignoreDifferences"))
+	}
 	return s
 }
 
@@ -79,17 +86,20 @@ func (r *Report) checkPlacement(d manifest.Document) {
 	}
 }
 
-// checkTemplates checks the set's template, and those of its generators.
-func (r *Report) checkTemplates(file string, parent manifest.Node, depth int) {
+// templatesOf returns the template of a set's spec, and those of its generators.
+func templatesOf(parent manifest.Node, depth int) (templates []manifest.Node) {
 	const deepestGenerator = 3
-	r.checkIgnoreDifferences(file, "template.spec.ignoreDifferences", parent.Get("template", "spec", "ignoreDifferences"))
+	if template := parent.Get("template"); !template.Absent() {
+		templates = append(templates, template)
+	}
 	for _, generator := range parent.Get("generators").Items() {
 		if fields := generator.Fields(); depth < deepestGenerator && len(fields) <= 2 { // a generator and its selector
 			for _, field := range fields {
-				r.checkTemplates(file, field.Value, depth+1)
+				templates = append(templates, templatesOf(field.Value, depth+1)...)
 			}
 		}
 	}
+	return templates
 }
 
 func (r *Report) checkSet(s set, g global) {
@@ -100,9 +110,11 @@ func (r *Report) checkSet(s set, g global) {
 		faults[i].Warning = faults[i].Warning && faults[i].Source != merge.StockSource
 	}
 	if keeper != nil {
-		faults = append(faults, risks(slices.DeleteFunc(keeper.Rules(), func(rule *globalignore.Rule) bool {
-			return slices.Contains(g.policy.Rules, rule)
-		}), s.mixed)...)
+		own := slices.DeleteFunc(keeper.Rules(), func(rule *globalignore.Rule) bool { return slices.Contains(g.policy.Rules, rule) })
+		faults = slices.Concat(faults, risks(own, s.mixed), defeatedByTemplate(own, keeper.Rules(), s.template))
+		if s.rolling {
+			faults = append(faults, defeatedByRollingSync(keeper.Rules())...)
+		}
 	}
 	for _, fault := range faults {
 		if node := cmp.Or(s.nodes[fault.Source+fault.Rule], s.nodes[fault.Source]); node.Node != nil {

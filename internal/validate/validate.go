@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/appset-ext/appset-ext/internal/manifest"
 	"github.com/appset-ext/appset-ext/internal/suggest"
@@ -34,53 +35,68 @@ type Finding struct {
 
 // A Report is the result of one run.
 type Report struct {
-	// Checked counts the documents of the kinds that are checked.
-	Checked  int       `json:"checked"`
-	Errors   int       `json:"errors"`
-	Warnings int       `json:"warnings"`
-	Findings []Finding `json:"findings"`
+	// Checked counts the documents of the kinds that are checked, also those found inside others.
+	Checked int `json:"checked"`
+	// PassedOver has the files that are, in part or whole, other tools' templates or not YAML.
+	PassedOver []string  `json:"passedOver"`
+	Errors     int       `json:"errors"`
+	Warnings   int       `json:"warnings"`
+	Findings   []Finding `json:"findings"`
+
+	sets    []set
+	globals []global
 }
 
 // Run checks files and directories, or with "-" stdin. The error is about those that could not be read.
 func Run(paths []string, stdin io.Reader) (*Report, error) {
-	r := &Report{Findings: []Finding{}}
-	var sets []set
-	var globals []global
+	r := &Report{PassedOver: []string{}, Findings: []Finding{}}
 	errs := manifest.Read(paths, stdin, func(d manifest.Document) {
-		switch params := d.Params(); {
-		case params != nil:
-			globals = append(globals, r.checkParams(d, params))
-		case d.Is("ApplicationSet"):
-			sets = append(sets, r.readSet(d))
-		case d.Is("Application"):
-			r.checkIgnoreDifferences(d.File, "spec.ignoreDifferences", d.Get("spec", "ignoreDifferences"))
-		default:
-			r.checkPassedOver(d)
-			return
+		if d.HasPlaceholder() {
+			r.PassedOver = append(r.PassedOver, d.File)
+		} else {
+			d.Objects(r.check)
 		}
-		r.Checked++
 	})
 
 	var only global // with several, there is no telling which one a set will meet
-	if len(globals) == 1 {
-		only = globals[0]
+	if len(r.globals) == 1 {
+		only = r.globals[0]
 	}
-	for _, s := range sets {
+	for _, s := range r.sets {
 		r.checkSet(s, only)
 	}
 	errs = slices.DeleteFunc(errs, func(err error) bool {
-		syntax, ok := errors.AsType[*manifest.SyntaxError](err)
-		if ok {
-			r.add(syntax.File, syntax.Line, globalignore.Fault{Problem: syntax.Problem, Fix: "check the indentation and quotes there; the rest of the file was not read"})
+		unread, ok := errors.AsType[*manifest.Unread](err)
+		if ok && unread.Ours {
+			r.add(unread.File, unread.Line, globalignore.Fault{Problem: unread.Problem, Fix: "check the indentation and quotes there; the rest of the file was not read"})
+		} else if ok {
+			r.PassedOver = append(r.PassedOver, unread.File)
 		}
 		return ok
 	})
+	slices.Sort(r.PassedOver)
+	r.PassedOver = slices.Compact(r.PassedOver)
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return r, errors.Join(errs...)
 }
 
-// checkPassedOver reports a document that is passed over only because its kind or apiVersion is mistyped.
-func (r *Report) checkPassedOver(d manifest.Document) {
+func (r *Report) check(d manifest.Document) {
+	switch params := d.Params(); {
+	case params != nil:
+		r.globals = append(r.globals, r.checkParams(d, params))
+	case d.Is("ApplicationSet"):
+		r.sets = append(r.sets, r.readSet(d))
+	case d.Is("Application"):
+		r.checkIgnoreDifferences(d.File, "spec.ignoreDifferences", d.Get("spec", "ignoreDifferences"))
+	default:
+		r.checkKindOf(d)
+		return
+	}
+	r.Checked++
+}
+
+// checkKindOf reports a document that is passed over only because its kind or apiVersion is mistyped.
+func (r *Report) checkKindOf(d manifest.Document) {
 	kind, meant := d.Get("kind"), ""
 	switch {
 	case kind.Absent():
@@ -103,7 +119,9 @@ type global struct {
 func (r *Report) checkParams(d manifest.Document, params *manifest.Params) global {
 	policy, faults := envconfig.Compile(params.Config)
 	for _, fault := range slices.Concat(faults, risks(policy.Rules, true)) {
-		r.addIn(d.File, cmp.Or(params.Nodes[fault.Source], d.Node), fault)
+		if !strings.Contains(fault.Text, "{{") || !d.Nested { // there a set or a chart may yet fill it in
+			r.addIn(d.File, cmp.Or(params.Nodes[fault.Source], d.Node), fault)
+		}
 	}
 	if faults.Err() != nil {
 		return global{}
@@ -141,6 +159,13 @@ func (r *Report) Print(p *terminal.Printer) {
 		if f.Fix != "" {
 			p.Line(terminal.Plain, "    fix: %s", f.Fix)
 		}
+	}
+	if len(r.PassedOver) > 0 {
+		p.Line(terminal.Plain, "%s passed over, as templates or not YAML; -o json lists them", terminal.Count(len(r.PassedOver), "file"))
+	}
+	if r.Checked == 0 && len(r.Findings) == 0 {
+		p.Line(terminal.Yellow, "Nothing was checked: found no ApplicationSet, no Application, and no settings for %s", envconfig.ConfigMapName)
+		return
 	}
 	p.Line(terminal.Bold, "%s checked: %s, %s", terminal.Count(r.Checked, "document"), terminal.Count(r.Errors, "error"), terminal.Count(r.Warnings, "warning"))
 }

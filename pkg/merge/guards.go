@@ -64,6 +64,24 @@ func (r *round) applyGuards() {
 	}
 }
 
+// ExcludedBy returns the pointers of the fields that a template's own choices exclude, such as
+// /spec/source/kustomize where it has helm. A rule that reaches only such fields keeps nothing.
+func ExcludedBy(template *v1alpha1.Application) (pointers []string) {
+	fields, err := tree.PartsOf(template).Map()
+	if err != nil {
+		return nil
+	}
+	for n := range tree.Expand(fields).All {
+		choices := choicesIn(n)
+		if others := slices.DeleteFunc(slices.Clone(choices), func(key string) bool { return n.Child(key) != nil }); len(others) < len(choices) {
+			for _, key := range others {
+				pointers = append(pointers, n.Pointer()+"/"+key)
+			}
+		}
+	}
+	return pointers
+}
+
 // choicesIn returns the keys of a map that exclude each other.
 func choicesIn(n *tree.Node) []string {
 	switch {
