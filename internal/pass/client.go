@@ -17,11 +17,17 @@ type passClient struct {
 	pass          *Pass
 
 	listed   map[string]*live.Application // by the last List
-	projects map[client.ObjectKey]error
+	projects map[client.ObjectKey]project
+}
+
+// A project is the answer to a Get. The reconciler asks once for each Application.
+type project struct {
+	found *v1alpha1.AppProject
+	err   error
 }
 
 func newClient(p *Pass) *passClient {
-	return &passClient{Client: refuse.Client(p.runner.Reconciler.Client), pass: p, projects: map[client.ObjectKey]error{}}
+	return &passClient{Client: refuse.Client(p.runner.Reconciler.Client), pass: p, projects: map[client.ObjectKey]project{}}
 }
 
 func (c *passClient) isOurSet(key client.ObjectKey) bool {
@@ -39,11 +45,15 @@ func (c *passClient) Get(ctx context.Context, key client.ObjectKey, object clien
 		if key.Namespace == c.pass.Set.Namespace {
 			return c.getApplication(key, object)
 		}
-	case *v1alpha1.AppProject: // the reconciler asks for each Application, only to see that it exists
-		if _, asked := c.projects[key]; !asked {
-			c.projects[key] = c.pass.runner.Reconciler.Get(ctx, key, object, options...)
+	case *v1alpha1.AppProject:
+		known, asked := c.projects[key]
+		if !asked {
+			known.found = &v1alpha1.AppProject{}
+			known.err = c.pass.runner.Reconciler.Get(ctx, key, known.found, options...)
+			c.projects[key] = known
 		}
-		return c.projects[key]
+		*object = *known.found
+		return known.err
 	}
 	return c.Client.Get(ctx, key, object, options...)
 }
