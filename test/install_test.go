@@ -83,10 +83,13 @@ func TestTheExampleOverlayInstalls(t *testing.T) {
 	require.Equal(t, "/usr/local/bin/"+name, container.Args[0])
 	link := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.Symlink(lab.Ours(), link))
-	argo.Start(lab.Launch{
+	controller := argo.Start(lab.Launch{
 		Binary: link, Args: append(container.Args[1:], "--argocd-repo-server="+lab.NoRepoServer), Env: variablesOf(t, argo, container),
 		As: &rest.Config{Host: cluster.Config.Host, CAData: cluster.Config.CAData, BearerToken: token.Status.Token},
 	})
+	embedded := `"` + strings.TrimPrefix(filepath.Base(lab.ArgoPath("")), "v3@") + `"`
+	assert.Equal(t, 1.0, controller.Metrics().Sum("appset_ext_build_info", "argocd_version="+embedded))
+	assert.Contains(t, controller.Log(), `"argocd_version":`+embedded)
 
 	argo.Create(shop)
 	argo.Await("shop-a")

@@ -64,7 +64,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	log.WithFields(log.Fields{"version": version.String(), "namespace": connection.Namespace}).Info("appset-ext is starting")
+	log.WithFields(log.Fields{"version": version.Own(), "argocd_version": version.ArgoCD(), "namespace": connection.Namespace}).Info("appset-ext is starting")
 	tuneMemory()
 	connection.Config.Wrap(new(watchMonitor).wrap)
 	var runner *pass.Runner

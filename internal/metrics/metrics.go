@@ -2,18 +2,25 @@
 package metrics
 
 import (
+	"runtime"
 	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/appset-ext/appset-ext/internal/version"
 )
 
 var factory = promauto.With(ctrlmetrics.Registry)
 
 // The metrics, as docs/metrics.md describes them.
 var (
+	_ = factory.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "appset_ext_build_info", Help: "Always 1. The labels give this build's version, and those of the Argo CD and Go that are in it.",
+		ConstLabels: prometheus.Labels{"version": version.Own(), "argocd_version": version.ArgoCD(), "go_version": runtime.Version()},
+	}, func() float64 { return 1 })
 	ConfigValid = factory.NewGauge(prometheus.GaugeOpts{
 		Name: "appset_ext_config_valid", Help: "1 while the rules in force are those of the ConfigMap, 0 while it is invalid or deleted.",
 	})
