@@ -3,6 +3,8 @@ export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false
 
 GOLANGCI_LINT_VERSION := v2.15.0
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+GOVULNCHECK := golang.org/x/vuln/cmd/govulncheck@v1.10.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X github.com/appset-ext/appset-ext/internal/version.version=$(VERSION)
 STOCK := bin/stock/argocd-applicationset-controller
@@ -16,10 +18,10 @@ ARCH ?= $(shell go env GOARCH)
 CONTAINER_TOOL ?= docker
 
 .DEFAULT_GOAL := help
-.PHONY: help build stock k8s demo dev test race fuzz lint bench dist image clean
+.PHONY: help build stock k8s demo dev test race fuzz lint vuln bench dist sbom image argocd assumptions clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/appset-ext
 	@test -e bin/appset-ext || echo "Building appset-ext. The first time, this downloads and compiles Argo CD: about 3 minutes."
@@ -68,9 +70,13 @@ $(LINT):
 	GOBIN=$(CURDIR)/bin/tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/tools/golangci-lint $@
 
-lint: $(LINT) ## Run go vet and golangci-lint
+lint: $(LINT) ## Run go vet, golangci-lint and actionlint
 	go vet ./...
 	$(LINT) run ./...
+	go run $(ACTIONLINT)
+
+vuln: ## Look for known vulnerabilities in the code that appset-ext can reach
+	go run $(GOVULNCHECK) $(VULN_FLAGS) ./cmd/appset-ext
 
 bench: build stock k8s bin/tools/bench ## Compare with stock; SIZE=quick or full, ONLY=a regular expression for fleets' names
 	@bin/tools/bench -size $(SIZE) -only '$(ONLY)'
@@ -80,14 +86,24 @@ dist: ## Build release archives in dist/, for PLATFORMS
 	@set -e; for platform in $(PLATFORMS); do \
 		name=appset-ext_$(VERSION)_$${platform%/*}_$${platform#*/}; echo "Building dist/$$name.tar.gz"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '$(LDFLAGS)' -o dist/$$name/appset-ext ./cmd/appset-ext; \
-		cp -R LICENSE README.md CHANGELOG.md Dockerfile docs manifests dist/$$name; \
+		cp -R LICENSE *.md Dockerfile docs manifests dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
 	cd dist && $(SHA256SUM) *.tar.gz > checksums.txt
 
+sbom: dist ## Build them, and an SBOM of each (needs syft)
+	set -e; for archive in dist/*.tar.gz; do syft --quiet $$archive --output spdx-json=$${archive%.tar.gz}.spdx.json; done
+	cd dist && $(SHA256SUM) *.spdx.json >> checksums.txt
+
 image: ## Build the container image IMAGE for ARCH, with CONTAINER_TOOL
 	GOOS=linux GOARCH=$(ARCH) go build -ldflags '$(LDFLAGS)' -o bin/image/appset-ext ./cmd/appset-ext
 	$(CONTAINER_TOOL) build --platform linux/$(ARCH) -f Dockerfile -t $(IMAGE) $(IMAGE_FLAGS) bin/image
+
+argocd: ## Move to the Argo CD release VERSION, with every pin and mention
+	@hack/argocd.sh '$(VERSION)'
+
+assumptions: ## Record that the assumptions about Argo CD have been checked against this release
+	go test ./test/upstream -update
 
 clean: ## Remove all that was built
 	rm -rf bin dist
