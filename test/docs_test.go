@@ -18,7 +18,7 @@ func docs(t *testing.T) map[string]string {
 	paths, err := filepath.Glob(lab.Path("docs/*.md"))
 	require.NoError(t, err)
 	pages := map[string]string{}
-	for _, path := range append(paths, lab.Path("README.md"), lab.Path("CHANGELOG.md")) {
+	for _, path := range append(paths, lab.Path("README.md"), lab.Path("CHANGELOG.md"), lab.Path("SECURITY.md"), lab.Path("CONTRIBUTING.md")) {
 		pages[path] = lab.ReadFile(t, path)
 	}
 	return pages
@@ -30,11 +30,14 @@ func TestTheDocsYAMLIsValid(t *testing.T) {
 	for path, text := range docs(t) {
 		for _, block := range yamlBlock.FindAllStringSubmatch(text, -1) {
 			document := block[1]
+			if strings.HasPrefix(document, "repos:") { // pre-commit's
+				continue
+			}
 			if strings.HasPrefix(document, lab.KeyPrefix) {
 				document = merged(t, configMapOf(nil), `{"data":`+string(lab.ToJSON(t, document))+"}")
 			}
-			_, findings := validate(t, document)
-			assert.Empty(t, findings, path)
+			outcome := lab.Command{Args: []string{"validate", "-"}, Stdin: document}.Run(t)
+			assert.Regexp(t, "^1 document checked: 0 errors, 0 warnings", outcome.Stdout, path)
 			blocks++
 		}
 	}
@@ -54,6 +57,9 @@ func TestTheDocsLinksAndNamesExist(t *testing.T) {
 			if anchor != "" {
 				assert.Regexp(t, "(?im)^#+ "+strings.ReplaceAll(anchor, "-", "[ -]")+"$", target, link)
 			}
+		}
+		for _, target := range matches("`make ([a-z0-9]+)", text) {
+			assert.Contains(t, lab.ReadFile(t, lab.Path("Makefile")), "\n"+target+":", path)
 		}
 		for _, flag := range matches("`(--[a-z-]+)", text) {
 			assert.Contains(t, help, flag, path)
