@@ -29,6 +29,12 @@ if [[ $(printf '%s\n' "$go_needed" "$GOTOOLCHAIN" | sort -V | tail -1) != "$GOTO
   export GOTOOLCHAIN=$go_needed
 fi
 
+# If a module cannot be had, leave none of them moved.
+backup=$(mktemp)
+tar -cf "$backup" go.mod go.sum tools/go.mod tools/go.sum
+trap 'tar -xmf "$backup"' ERR
+trap 'rm "$backup"' EXIT
+
 # We must behave as Argo CD does, so these are the very versions that it uses.
 same='k8s\.io/|/gojq |/sprig/|/gitops-engine/'
 while read -r module version; do
