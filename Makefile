@@ -76,7 +76,8 @@ lint: $(LINT) ## Run go vet, golangci-lint and actionlint
 	go run $(ACTIONLINT)
 
 vuln: ## Look for known vulnerabilities in the code that appset-ext can reach
-	go run $(GOVULNCHECK) $(VULN_FLAGS) ./cmd/appset-ext
+	GOBIN=$(CURDIR)/bin/tools go install $(GOVULNCHECK)
+	hack/vuln.sh bin/tools/govulncheck $(VULN_FLAGS) ./cmd/appset-ext
 
 bench: build stock k8s bin/tools/bench ## Compare with stock; SIZE=quick or full, ONLY=a regular expression for fleets' names
 	@bin/tools/bench -size $(SIZE) -only '$(ONLY)'
