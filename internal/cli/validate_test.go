@@ -172,3 +172,16 @@ func TestThePreCommitHooks(t *testing.T) {
 		}
 	}
 }
+
+func FuzzValidate(f *testing.F) {
+	for _, file := range []string{"faulty.yaml", "nested.yaml", "guards.yaml"} {
+		for document := range strings.SplitSeq(lab.ReadFile(f, "testdata/"+file), "---\n") {
+			f.Add(document)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		outcome := run(text+"\n", "validate", "-o", "json", "-")
+		require.LessOrEqual(t, outcome.Code, 1, outcome.Stderr)
+		require.True(t, json.Valid([]byte(outcome.Stdout)))
+	})
+}

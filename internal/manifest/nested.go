@@ -43,7 +43,7 @@ func (s search) look(key string, n Node, loose bool) {
 	case !n.Is(yaml.MappingNode): // an alias is searched where its anchor is
 	case n.Get("kind").Text() != "" && (!n.Get("apiVersion").Absent() || !n.Get("metadata").Absent()):
 		s.object(n)
-	case n.Get("op").Text() != "" && !n.Get("value").Absent():
+	case n.Get("op").Text() != "" && !n.own("value").Absent():
 		s.look("", patchOf(n), true)
 	default:
 		if loose {

@@ -87,6 +87,16 @@ func (n Node) Get(keys ...string) Node {
 	return n
 }
 
+// own returns a mapping's field as it is written. It follows no alias or merge, so it cannot lead in a circle.
+func (n Node) own(key string) Node {
+	for pair := range slices.Chunk(n.Content, 2) {
+		if pair[0].Value == key {
+			return Node{pair[1]}
+		}
+	}
+	return Node{}
+}
+
 // HasPlaceholder reports whether a template's {{ name }} stands unquoted anywhere beneath the node.
 // YAML reads that as a map whose key is a map.
 func (n Node) HasPlaceholder() bool {

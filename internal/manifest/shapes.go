@@ -70,7 +70,7 @@ var quoted = regexp.MustCompile(`(?s)^(?:"(.*)"|'(.*)')$`)
 // patchOf writes an operation of a JSON patch as a merge patch: the path /spec/info/- and the value V
 // give {spec: {info: [V]}}. It stops short of a list element that the operation sets only a part of.
 func patchOf(operation Node) Node {
-	patch := operation.Get("value")
+	patch := operation.own("value")
 	pointer, _ := jsonpointer.New(operation.Get("path").Text()) // a bad one has no tokens
 	tokens := pointer.DecodedTokens()
 	for i, token := range slices.Backward(tokens) {

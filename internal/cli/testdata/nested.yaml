@@ -122,3 +122,5 @@ anotherChart:
   ignoreDifferences: [replicas]
   schema: {ignoreApplicationDifferences: {type: array}}
   loop: &loop {again: *loop}
+  patch: &patch {op: add, path: /a, value: *patch}
+  merged: &merged {op: add, path: /a, value: {<<: *merged}}
