@@ -26,9 +26,13 @@ func defeatedByRollingSync(rules []*globalignore.Rule) (faults globalignore.Faul
 	return faults
 }
 
-// defeatedByTemplate warns of the rules that the guards let keep nothing under a template, which may be nil.
+// defeatedByTemplate warns of the rules that the guards let keep nothing under the template of a set's spec.
 // The guards give way if any of all the set's rules keeps the parent of what they guard.
-func defeatedByTemplate(rules, all []*globalignore.Rule, template *v1alpha1.Application) (faults globalignore.Faults) {
+func defeatedByTemplate(rules, all []*globalignore.Rule, spec manifest.Node) (faults globalignore.Faults) {
+	if len(rules) == 0 { // as in most sets, which spares decoding the template
+		return nil
+	}
+	template := wholeTemplate(spec)
 	if template == nil {
 		return nil
 	}
@@ -39,9 +43,10 @@ func defeatedByTemplate(rules, all []*globalignore.Rule, template *v1alpha1.Appl
 		})
 	}
 	keptWhole := func(field string) bool {
+		whole := pointer(field)
 		return slices.ContainsFunc(all, func(rule *globalignore.Rule) bool {
 			return slices.ContainsFunc(rule.Selectors, func(s *globalignore.Selector) bool {
-				return slices.ContainsFunc(s.Reach(), func(reach globalignore.Path) bool { return reach.Covers(pointer(field)) })
+				return slices.ContainsFunc(s.Reach(), func(reach globalignore.Path) bool { return reach.Covers(whole) })
 			})
 		})
 	}

@@ -19,13 +19,11 @@ import (
 // templating tool has yet to fill in.
 type set struct {
 	v1alpha1.ApplicationSet
-	file    string
-	line    int
-	mixed   bool                     // it may generate several sources
-	nodes   map[string]manifest.Node // by the source and rule of a fault
-	rolling bool
-	// template is nil unless it is known what fields the generated Applications have.
-	template *v1alpha1.Application
+	file  string
+	line  int
+	mixed bool                     // it may generate several sources
+	nodes map[string]manifest.Node // by the source and rule of a fault
+	spec  manifest.Node
 }
 
 const (
@@ -36,7 +34,7 @@ const (
 func (r *Report) readSet(d manifest.Document) set {
 	spec := d.Get("spec")
 	s := set{
-		file: d.File, line: d.Line, nodes: map[string]manifest.Node{templateAnnotations: spec.Get("template", "metadata", "annotations")},
+		file: d.File, line: d.Line, spec: spec, nodes: map[string]manifest.Node{templateAnnotations: spec.Get("template", "metadata", "annotations")},
 		mixed: !spec.Get("template", "spec", "sources").Absent(),
 	}
 	s.Name, s.Namespace = d.Get("metadata", "name").Text(), d.Get("metadata", "namespace").Text()
@@ -50,8 +48,6 @@ func (r *Report) readSet(d manifest.Document) set {
 			s.nodes[source], s.Annotations[key] = field.Value, r.text(d.File, source, field.Value)
 		}
 	}
-
-	s.rolling, s.template = spec.Get("strategy", "type").Text() == "RollingSync", wholeTemplate(spec)
 
 	r.checkPlacement(d)
 	for i, entry := range r.list(d.File, merge.StockSource, spec.Get(ignoreField)) {
@@ -111,8 +107,8 @@ func (r *Report) checkSet(s set, g global) {
 	}
 	if keeper != nil {
 		own := slices.DeleteFunc(keeper.Rules(), func(rule *globalignore.Rule) bool { return slices.Contains(g.policy.Rules, rule) })
-		faults = slices.Concat(faults, risks(own, s.mixed), defeatedByTemplate(own, keeper.Rules(), s.template))
-		if s.rolling {
+		faults = slices.Concat(faults, risks(own, s.mixed), defeatedByTemplate(own, keeper.Rules(), s.spec))
+		if s.spec.Get("strategy", "type").Text() == "RollingSync" {
 			faults = append(faults, defeatedByRollingSync(keeper.Rules())...)
 		}
 	}

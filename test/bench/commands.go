@@ -25,9 +25,7 @@ func (f *fleet) timeCommands(argo *lab.Namespace) string {
 	noRules := lab.WriteFile(t, filepath.Join(dir, "none.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}}")
 
 	f.giveRules(argo, lab.Ours())
-	controller := argo.Start(f.launch(lab.Ours()))
-	defer controller.Kill()
-	newMeter(t, controller).untilIdle(f.sets)
+	defer f.startOurs(argo).Kill()
 
 	row := []string{f.title()}
 	kubeconfig := []string{"KUBECONFIG=" + argo.Kubeconfig(argo.Cluster.Config)}

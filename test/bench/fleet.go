@@ -146,7 +146,7 @@ func (f *fleet) build(argo *lab.Namespace) {
 	})
 	each(t, f.sets, func(i int) error { return argo.TryCreate(f.set(i)) })
 	f.giveRules(argo, lab.Ours())
-	f.runUntilIdle(argo)
+	f.startOurs(argo).Kill()
 
 	resources, syncs := 25, 10
 	if f.smallStatus {
@@ -160,13 +160,14 @@ func (f *fleet) build(argo *lab.Namespace) {
 		}
 		return argo.TryPatch(lab.Application, app, f.rules.editor, f.rules.edit)
 	})
-	f.runUntilIdle(argo) // writes the ledgers, and brings the sets' status up to date
+	f.startOurs(argo).Kill() // writes the ledgers, and brings the sets' status up to date
 }
 
-func (f *fleet) runUntilIdle(argo *lab.Namespace) {
+// startOurs returns a controller that has come to rest.
+func (f *fleet) startOurs(argo *lab.Namespace) *lab.Controller {
 	controller := argo.Start(f.launch(lab.Ours()))
-	defer controller.Kill()
 	newMeter(argo.T, controller).untilIdle(f.sets)
+	return controller
 }
 
 func (f *fleet) launch(binary string) lab.Launch {
